@@ -1,0 +1,112 @@
+"""Fixtures over tests/rig. Servers start on first use and last for the session, so give each test its own topics."""
+
+import functools
+from contextlib import ExitStack, closing
+
+import pytest
+
+from rig import OLD_VERSIONS, Cluster, Java, JavaProcess, Kwire, Librdkafka, Relay
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests marked long")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        for item in items:
+            if item.get_closest_marker("long"):
+                item.add_marker(pytest.mark.skip(reason="a long test: run it with --long"))
+
+
+@pytest.fixture(scope="session")
+def start_cluster(tmp_path_factory):
+    """`start_cluster(*options, version=, nodes=)` gives a Cluster. The same arguments give the same one."""
+    with ExitStack() as clusters:
+
+        @functools.cache
+        def start(*options, **keywords):
+            return clusters.enter_context(closing(Cluster(tmp_path_factory.mktemp("kafka"), *options, **keywords)))
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def session_relay():
+    with closing(Relay()) as relay:
+        yield relay
+
+
+@pytest.fixture(scope="session")
+def broker(start_cluster, session_relay):
+    """The shared one-node Cluster of the newest release. It auto-creates topics, as Kafka does by default."""
+    cluster = start_cluster("--listener", "RELAY=PLAINTEXT", "--advertise", f"RELAY={session_relay.address}")
+    session_relay.forward_to(cluster.address("RELAY"))
+    return cluster
+
+
+@pytest.fixture
+def relay(broker, session_relay):
+    """A Relay in front of `broker`, with no fault armed. Bootstrap from `relay.address`."""
+    yield session_relay
+    session_relay.reset()
+
+
+@pytest.fixture(params=OLD_VERSIONS)
+def old_broker(request, start_cluster):
+    """A one-node Cluster of each older release in turn. To pick some:
+
+    @pytest.mark.parametrize("old_broker", ["2.1.1"], indirect=True)
+    """
+    return start_cluster(version=request.param)
+
+
+@pytest.fixture(scope="module")
+def module_three_nodes(tmp_path_factory):
+    with closing(Cluster(tmp_path_factory.mktemp("kafka"), nodes=3)) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def three_nodes(module_three_nodes):
+    """A three-node Cluster whose nodes a test may kill. It is whole when each test starts, and ends with the file."""
+    module_three_nodes.heal()
+    return module_three_nodes
+
+
+@pytest.fixture(scope="session")
+def java_for():
+    """`java_for(cluster)` is the Java client for any Cluster."""
+    with closing(JavaProcess()) as process:
+        yield lambda cluster: Java(process, cluster.bootstrap)
+
+
+@pytest.fixture
+def java(broker, java_for):
+    """The Java client on `broker`."""
+    return java_for(broker)
+
+
+@pytest.fixture
+def librdkafka(broker):
+    """librdkafka on `broker`. For another cluster, use `Librdkafka(cluster.bootstrap)`."""
+    return Librdkafka(broker.bootstrap)
+
+
+@pytest.fixture(params=["java", "librdkafka"])
+def peer(request):
+    """Each of the other clients in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def topic(java):
+    """The name of a new, empty topic of one partition on `broker`."""
+    return java.create_topic()
+
+
+@pytest.fixture
+def kwire(tmp_path_factory):
+    """The command, as a Kwire. What a test leaves running is killed."""
+    with closing(Kwire(tmp_path_factory.mktemp("kwire"))) as command:
+        yield command

@@ -1,0 +1,178 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.*;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.clients.admin.*;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.*;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Serves java.py: one JSON request per line in, one answer per line out. Bytes travel as base64. */
+public final class Peer {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private final Map<String, Admin> admins = new HashMap<>();
+    private final Map<String, Producer<byte[], byte[]>> transactions = new HashMap<>();
+
+    public static void main(String[] args) throws IOException {
+        var peer = new Peer();
+        var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String line; (line = input.readLine()) != null; ) {
+            JsonNode request = JSON.readTree(line);
+            var answer = new HashMap<String, Object>(Map.of("id", request.get("id")));
+            try {
+                answer.put("result", peer.serve(request));
+            } catch (Exception failure) {
+                answer.put("error", failure + (failure.getCause() == null ? "" : " (" + failure.getCause() + ")"));
+            }
+            System.out.write(JSON.writeValueAsBytes(answer));
+            System.out.println();
+        }
+        System.exit(0);
+    }
+
+    private Object serve(JsonNode request) throws Exception {
+        String topic = request.path("topic").asText();
+        int partitions = request.path("partitions").asInt();
+        Admin admin = admins.computeIfAbsent(request.get("bootstrap").asText(), key -> Admin.create(config(request)));
+        return switch (request.get("op").asText()) {
+            case "createTopic" -> {
+                var wanted = new NewTopic(topic, partitions, request.get("replicas").shortValue());
+                yield admin.createTopics(List.of(wanted.configs(settings(request)))).all().get();
+            }
+            case "deleteTopic" -> admin.deleteTopics(List.of(topic)).all().get();
+            case "addPartitions" ->
+                admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all().get();
+            case "deleteRecords" -> {
+                var partition = new TopicPartition(topic, request.get("partition").asInt());
+                var before = RecordsToDelete.beforeOffset(request.get("offset").asLong());
+                yield admin.deleteRecords(Map.of(partition, before)).all().get();
+            }
+            case "topics" -> admin.listTopics().names().get();
+            case "leaders" -> describe(admin, topic).stream()
+                .map(info -> List.of(info.partition(), info.leader() == null ? -1 : info.leader().id()))
+                .toList();
+            case "offsets" -> offsets(admin, topic, request);
+            case "consume" -> consume(partitions(admin, topic), request);
+            case "send" -> send(topic, request);
+            case "end" -> end(request.get("transaction").asText(), request.get("commit").asBoolean());
+            default -> throw new IllegalArgumentException("unknown op " + request.get("op"));
+        };
+    }
+
+    private static Map<String, Object> config(JsonNode request) {
+        return new HashMap<>(Map.of(
+            "bootstrap.servers", request.get("bootstrap").asText(),
+            "retry.backoff.ms", "20",
+            "enable.metrics.push", "false"));
+    }
+
+    private static Map<String, String> settings(JsonNode request) {
+        var settings = new HashMap<String, String>();
+        request.get("settings").properties().forEach(entry -> settings.put(entry.getKey(), entry.getValue().asText()));
+        return settings;
+    }
+
+    private static List<TopicPartitionInfo> describe(Admin admin, String topic) throws Exception {
+        return admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions();
+    }
+
+    private static List<TopicPartition> partitions(Admin admin, String topic) throws Exception {
+        return describe(admin, topic).stream().map(info -> new TopicPartition(topic, info.partition())).toList();
+    }
+
+    private static Object offsets(Admin admin, String topic, JsonNode request) throws Exception {
+        var spec = request.get("at").asText().equals("earliest") ? OffsetSpec.earliest() : OffsetSpec.latest();
+        var isolation = IsolationLevel.valueOf(request.get("isolation").asText().toUpperCase(Locale.ROOT));
+        var query = new HashMap<TopicPartition, OffsetSpec>();
+        partitions(admin, topic).forEach(partition -> query.put(partition, spec));
+        return admin.listOffsets(query, new ListOffsetsOptions(isolation)).all().get().entrySet().stream()
+            .map(entry -> List.of(entry.getKey().partition(), entry.getValue().offset()))
+            .toList();
+    }
+
+    private static Object consume(List<TopicPartition> partitions, JsonNode request) throws TimeoutException {
+        var config = config(request);
+        config.put("isolation.level", request.get("isolation").asText());
+        config.put("fetch.max.wait.ms", "10");
+        var rows = new ArrayList<Object>();
+        try (var consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            consumer.assign(partitions);
+            consumer.seekToBeginning(partitions);
+            var ends = consumer.endOffsets(partitions);
+            var deadline = Instant.now().plusSeconds(120);
+            while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
+                if (Instant.now().isAfter(deadline)) throw new TimeoutException("did not reach " + ends);
+                for (var record : consumer.poll(Duration.ofMillis(20))) {
+                    var row = place(record.topic(), record.partition(), record.offset(), record.timestamp());
+                    row.put("timestamp_type", record.timestampType().id);
+                    row.put("key", record.key());
+                    row.put("value", record.value());
+                    row.put("headers", Arrays.stream(record.headers().toArray())
+                        .map(header -> Arrays.asList(header.key(), header.value()))
+                        .toList());
+                    rows.add(row);
+                }
+            }
+        }
+        return rows;
+    }
+
+    private Object send(String topic, JsonNode request) throws Exception {
+        var config = config(request);
+        config.putAll(settings(request));
+        var transaction = (String) config.get("transactional.id");
+        var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            if (transaction != null) {
+                producer.initTransactions();
+                producer.beginTransaction();
+            }
+            var pending = new ArrayList<Future<RecordMetadata>>();
+            for (JsonNode row : request.get("records")) pending.add(producer.send(toRecord(topic, row)));
+            producer.flush();
+            var places = new ArrayList<Object>();
+            for (var future : pending) {
+                var stored = future.get();
+                places.add(place(topic, stored.partition(), stored.offset(), stored.timestamp()));
+            }
+            if (transaction != null) transactions.put(transaction, producer);
+            return places;
+        } finally {
+            if (!transactions.containsValue(producer)) producer.close(Duration.ZERO);
+        }
+    }
+
+    private Object end(String transaction, boolean commit) {
+        try (var producer = transactions.remove(transaction)) {
+            if (commit) producer.commitTransaction();
+            else producer.abortTransaction();
+        }
+        return null;
+    }
+
+    private static ProducerRecord<byte[], byte[]> toRecord(String topic, JsonNode row) throws IOException {
+        Integer partition = row.hasNonNull("partition") ? row.get("partition").asInt() : null;
+        Long timestamp = row.hasNonNull("timestamp") ? row.get("timestamp").asLong() : null;
+        byte[] key = row.get("key").binaryValue();
+        var record = new ProducerRecord<>(topic, partition, timestamp, key, row.get("value").binaryValue());
+        for (JsonNode header : row.get("headers")) {
+            record.headers().add(header.get(0).asText(), header.get(1).binaryValue());
+        }
+        return record;
+    }
+
+    private static Map<String, Object> place(String topic, int partition, long offset, long timestamp) {
+        return new HashMap<>(Map.of("topic", topic, "partition", partition, "offset", offset, "timestamp", timestamp));
+    }
+}

@@ -1,0 +1,128 @@
+"""The Java client as a peer, and as the tests' administrator. Peer.java is the other half."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import subprocess
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+from .peer import Isolation, Peer, PeerError, Settings
+from .record import Record, by_offset
+from .support import CACHE, kafka_script, unique_name, wait_until
+
+
+def compile_java(*sources: Path, version: str = "4.4.0") -> list[str]:
+    """Compiles against a Kafka release, into the cache. Returns a `java` command that lacks only the class name."""
+    classpath = kafka_script("classpath", "--version", version)
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    classes = CACHE / f"classes-{version}-{digest}"
+    if not classes.exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            fresh = Path(work, "classes")
+            subprocess.run(["javac", "-proc:none", "-cp", classpath, "-d", fresh, *sources], check=True)
+            with contextlib.suppress(OSError):  # Another run got there first.
+                fresh.rename(classes)
+    options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
+    return ["java", *options, "-cp", f"{classpath}:{classes}"]
+
+
+class JavaProcess:
+    """The one JVM behind every `Java` peer. It answers each line of JSON with another."""
+
+    def __init__(self) -> None:
+        command = [*compile_java(Path(__file__).with_name("Peer.java")), "Peer"]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._calls = 0
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def call(self, **request: object) -> Any:
+        assert self._process.stdin and self._process.stdout
+        self._calls += 1
+        line = json.dumps(request | {"id": self._calls}, default=lambda data: base64.b64encode(data).decode())
+        self._process.stdin.write(line.encode() + b"\n")
+        self._process.stdin.flush()
+        for answer in map(json.loads, self._process.stdout):
+            if answer["id"] != self._calls:
+                continue  # Meant for a test that timed out.
+            if "error" in answer:
+                raise PeerError(answer["error"])
+            return answer["result"]
+        raise PeerError("the Java peer has exited")
+
+
+class Java(Peer):
+    """The Java client. A call that changes a topic returns once the change can be seen."""
+
+    def __init__(self, process: JavaProcess, bootstrap: str) -> None:
+        super().__init__(bootstrap)
+        self._process = process
+
+    def create_topic(
+        self, name: str | None = None, *, partitions: int = 1, replicas: int = 1, configs: Settings | None = None
+    ) -> str:
+        """Returns the topic's name, which is unique unless given."""
+        name = name or unique_name()
+        self._call("createTopic", topic=name, partitions=partitions, replicas=replicas, settings=configs or {})
+        self._await_partitions(name, partitions)
+        return name
+
+    def delete_topic(self, topic: str) -> None:
+        self._call("deleteTopic", topic=topic)
+        wait_until(lambda: topic not in self.topics(), f"{topic} to go")
+
+    def add_partitions(self, topic: str, total: int) -> None:
+        self._call("addPartitions", topic=topic, partitions=total)
+        self._await_partitions(topic, total)
+
+    def delete_records(self, topic: str, partition: int, before: int) -> None:
+        """Moves the partition's log start to `before`."""
+        self._call("deleteRecords", topic=topic, partition=partition, offset=before)
+
+    def topics(self) -> set[str]:
+        return set(self._call("topics"))
+
+    def leaders(self, topic: str) -> dict[int, int]:
+        """Each partition's leading node, or -1."""
+        return dict(self._call("leaders", topic=topic))
+
+    def offsets(
+        self, topic: str, at: Literal["earliest", "latest"] = "latest", isolation: Isolation = "read_uncommitted"
+    ) -> dict[int, int]:
+        return dict(self._call("offsets", topic=topic, at=at, isolation=isolation))
+
+    def consume(self, topic: str, isolation: Isolation = "read_uncommitted") -> list[Record]:
+        return by_offset(map(from_java, self._call("consume", topic=topic, isolation=isolation)))
+
+    def _send(self, topic: str, records: list[Record], config: Settings) -> list[Record]:
+        rows = [asdict(record) for record in records]
+        places = self._call("send", topic=topic, records=rows, settings=config)
+        return [Record(**row | place) for row, place in zip(rows, places, strict=True)]
+
+    def _end(self, transactional_id: str, commit: bool) -> None:
+        self._call("end", transaction=transactional_id, commit=commit)
+
+    def _await_partitions(self, topic: str, count: int) -> None:
+        def served() -> bool:
+            with contextlib.suppress(PeerError):
+                return len(self.offsets(topic)) == count
+            return False
+
+        wait_until(served, f"{count} partitions of {topic}")
+
+    def _call(self, op: str, **arguments: object) -> Any:
+        return self._process.call(op=op, bootstrap=self.bootstrap, **arguments)
+
+
+def from_java(row: dict[str, Any]) -> Record:
+    def data(text: str | None) -> bytes | None:
+        return None if text is None else base64.b64decode(text)
+
+    headers = [(name, data(value)) for name, value in row["headers"]]
+    return Record(**row | {"key": data(row["key"]), "value": data(row["value"]), "headers": headers})
