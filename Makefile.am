@@ -1,0 +1,30 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir)/include $(DEPENDENCY_CFLAGS)
+AM_CFLAGS = $(KW_CFLAGS) -fvisibility=hidden
+
+lib_LTLIBRARIES = libkwire.la
+libkwire_la_SOURCES =
+libkwire_la_LIBADD = $(DEPENDENCY_LIBS)
+libkwire_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/libkwire.map
+EXTRA_libkwire_la_DEPENDENCIES = libkwire.map
+pkgconfig_DATA = kwire.pc
+
+# Programs take libkwire from the archive, so they run from the build folder and tests can reach its inside.
+LINK_ARCHIVE = -static -Wl,--gc-sections
+
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST = LICENSE README.md libkwire.map docs
+
+include include/Makefile.inc
+include base/Makefile.inc
+include proto/Makefile.inc
+include net/Makefile.inc
+include src/client/Makefile.inc
+include src/format/Makefile.inc
+include src/sink/Makefile.inc
+include src/connector/Makefile.inc
+include src/cli/Makefile.inc
+include examples/Makefile.inc
+include tests/Makefile.inc

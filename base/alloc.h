@@ -1,0 +1,27 @@
+/* Every allocation goes through these. A NULL allocator means malloc. */
+#ifndef KW_BASE_ALLOC_H
+#define KW_BASE_ALLOC_H
+
+#include "base/util.h"
+
+void *kw_alloc(const kw_allocator *allocator, size_t size);
+
+/* Zeroed. NULL if the product overflows. */
+void *kw_calloc(const kw_allocator *allocator, size_t count, size_t size);
+
+/* `memory` may be NULL. On failure it is untouched. */
+void *kw_realloc(const kw_allocator *allocator, void *memory, size_t size);
+
+void kw_free(const kw_allocator *allocator, void *memory);
+
+/* A terminated copy. */
+char *kw_text_copy(const kw_allocator *allocator, kw_bytes text);
+
+/*
+ * Returns `items`, moved if need be, with room for `count` of them, and updates `*capacity`. New room is
+ * zeroed. On failure returns NULL and changes nothing.
+ */
+KW_MUST_USE void *kw_grow(const kw_allocator *allocator, void *items, size_t *capacity, size_t count,
+                          size_t item_size);
+
+#endif

@@ -1,0 +1,50 @@
+/* The inside of kw_config. Values were checked when they were set, so reading them cannot fail. */
+#ifndef KW_BASE_CONFIG_H
+#define KW_BASE_CONFIG_H
+
+#include "base/log.h"
+
+#include <kwire/config.h>
+
+typedef enum {
+#define OPTION(id, ...) KW_OPT_##id,
+#include "base/options.def"
+#undef OPTION
+    KW_OPT_COUNT
+} kw_option_id;
+
+typedef struct {
+    char *text;     /* As given, or NULL while the option is at its default. */
+    int64_t number; /* A boolean, number, size in bytes, duration in milliseconds or choice's index. */
+} kw_option_value;
+
+struct kw_config {
+    const kw_allocator *allocator; /* NULL for malloc. */
+    const kw_system *system;       /* NULL for the default: see kw_system_of(). */
+    kw_logger logger;
+    kw_option_value values[KW_OPT_COUNT];
+};
+
+KW_MUST_USE kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err);
+
+static inline bool kw_config_given(const kw_config *config, kw_option_id id) {
+    return config->values[id].text != NULL;
+}
+
+/* The value, else the default, else 0. */
+static inline int64_t kw_config_number(const kw_config *config, kw_option_id id) {
+    return config->values[id].number;
+}
+
+static inline size_t kw_config_size(const kw_config *config, kw_option_id id) {
+    return (size_t)KW_MIN((uint64_t)config->values[id].number, (uint64_t)SIZE_MAX / 4);
+}
+
+/* The value, else the default, else NULL. */
+static inline const char *kw_config_text(const kw_config *config, kw_option_id id) {
+    return config->values[id].text ? config->values[id].text : kw_option_at(id)->default_value;
+}
+
+static inline const char *kw_option_name(kw_option_id id) { return kw_option_at(id)->name; }
+
+#endif

@@ -1,0 +1,40 @@
+#include "base/text.h"
+
+static bool is_space(uint8_t c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+static int lower(uint8_t c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
+
+kw_bytes kw_text_trim(kw_bytes text) {
+    while (text.size && is_space(text.data[0])) text = (kw_bytes){text.data + 1, text.size - 1};
+    while (text.size && is_space(text.data[text.size - 1])) text.size--;
+    return text;
+}
+
+bool kw_text_split(kw_bytes *rest, char separator, kw_bytes *item) {
+    if (!rest->data) return false;
+    const uint8_t *found = memchr(rest->data, separator, rest->size);
+    *item = (kw_bytes){rest->data, found ? (size_t)(found - rest->data) : rest->size};
+    *rest = found ? (kw_bytes){found + 1, rest->size - item->size - 1} : (kw_bytes){0};
+    return true;
+}
+
+bool kw_text_is(kw_bytes text, const char *word) {
+    if (text.size != strlen(word)) return false;
+    for (size_t i = 0; i < text.size; i++)
+        if (lower(text.data[i]) != lower((uint8_t)word[i])) return false;
+    return true;
+}
+
+bool kw_text_integer(kw_bytes text, int64_t *out) {
+    bool negative = text.size && text.data[0] == '-';
+    size_t i = negative || (text.size && text.data[0] == '+');
+    if (i == text.size) return false;
+    int64_t value = 0;
+    for (; i < text.size; i++) {
+        int digit = text.data[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, negative ? -digit : digit, &value))
+            return false;
+    }
+    *out = value;
+    return true;
+}

@@ -1,0 +1,22 @@
+/* Checked helpers for text. None depends on the locale. */
+#ifndef KW_BASE_TEXT_H
+#define KW_BASE_TEXT_H
+
+#include "base/util.h"
+
+/* Without white space at either end. */
+kw_bytes kw_text_trim(kw_bytes text);
+
+/* Takes what precedes the next `separator`, or the end, off `rest`. False once `rest` is used up. */
+bool kw_text_split(kw_bytes *rest, char separator, kw_bytes *item);
+
+/* Equality that ignores ASCII case. */
+bool kw_text_is(kw_bytes text, const char *word);
+
+/* An optional sign and decimal digits, and nothing else. False on overflow. */
+bool kw_text_integer(kw_bytes text, int64_t *out);
+
+/* For "%.*s": enough of `text` to recognise it in a message. */
+#define KW_TEXT_ARG(text) (int)KW_MIN((text).size, 256), (const char *)(text).data
+
+#endif

@@ -1,0 +1,37 @@
+AC_PREREQ([2.69])
+AC_INIT([kwire], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([configured.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_CHECK_HEADER([sys/epoll.h], [], [AC_MSG_ERROR([kwire needs Linux: sys/epoll.h was not found])])
+
+KW_DEPENDENCY([zlib], [zlib], [the gzip codec])
+KW_DEPENDENCY([snappy], [snappy], [the snappy codec], [-lstdc++])
+KW_DEPENDENCY([lz4], [liblz4], [the lz4 codec])
+KW_DEPENDENCY([zstd], [libzstd], [the zstd codec])
+KW_DEPENDENCY([pcre2], [libpcre2-8], [subscribePattern])
+KW_DEPENDENCY([cares], [libcares >= 1.16], [DNS that does not block])
+KW_OPTIONAL([criterion], [criterion], [the unit tests])
+AC_DEFINE_UNQUOTED([KW_FEATURES], ["${kw_features# }"], [The optional parts in this build.])
+
+KW_CFLAGS="-std=c11 -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla"
+KW_CFLAGS="$KW_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -ffunction-sections -fdata-sections"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [KW_CFLAGS="$KW_CFLAGS -Werror"])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+      [KW_CFLAGS="$KW_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([KW_CFLAGS])
+
+AC_CONFIG_FILES([Makefile kwire.pc])
+AC_OUTPUT
+AC_MSG_NOTICE([optional parts:${kw_features:- none}])

@@ -1,0 +1,13 @@
+pkginclude_HEADERS = \
+	include/kwire/base.h \
+	include/kwire/client.h \
+	include/kwire/config.h \
+	include/kwire/kwire.h \
+	include/kwire/lookup.h \
+	include/kwire/producer.h \
+	include/kwire/query.h \
+	include/kwire/reader.h \
+	include/kwire/record.h \
+	include/kwire/sink.h \
+	include/kwire/system.h \
+	include/kwire/writer.h

@@ -1,0 +1,78 @@
+/* Options: one set of names for the C API and the command line. docs/options.md lists them. */
+#ifndef KWIRE_CONFIG_H
+#define KWIRE_CONFIG_H
+
+#include <kwire/base.h>
+#include <kwire/system.h>
+
+KW_BEGIN_DECLS
+
+/** Whatever is made from a config copies what it needs, so the config may be changed or freed at once. */
+typedef struct kw_config kw_config;
+
+/**
+ * Creates a config with every option at its default. `allocator` (NULL for malloc) serves the config and
+ * everything made from it, and must outlive them all. Release `*out` with kw_config_free().
+ */
+KW_API KW_MUST_USE kw_status kw_config_new(const kw_allocator *allocator, kw_config **out, kw_error *err);
+
+/** Wipes and frees. Like every `_free` in kwire, it accepts NULL. */
+KW_API void kw_config_free(kw_config *config);
+
+/**
+ * Sets an option, such as "subscribe" or "kafka.bootstrap.servers". Names ignore case, and dashes between
+ * words. A NULL value restores the default. KW_ERR_CONFIG, which changes nothing, says what is wrong with
+ * the value or suggests the nearest name.
+ */
+KW_API KW_MUST_USE kw_status kw_config_set(kw_config *config, const char *name, const char *value,
+                                           kw_error *err);
+
+/** Sends lines up to `level` to `log`, or nowhere if it is NULL. By default warnings go to stderr. */
+KW_API void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *log, void *context);
+
+/** Replaces the system seam. `system` must outlive everything made from the config. */
+KW_API void kw_config_set_system(kw_config *config, const kw_system *system);
+
+/** The jobs that an option can affect. */
+typedef enum kw_scope {
+    KW_SCOPE_READ = 1,
+    KW_SCOPE_STREAM = 2,
+    KW_SCOPE_WRITE = 4,
+    KW_SCOPE_INSPECT = 8,
+} kw_scope;
+
+/**
+ * Logs one warning that lists the options which were set but have no effect on any of the jobs in `scopes`.
+ * Queries and writers call it themselves.
+ */
+KW_API void kw_config_warn_unused(const kw_config *config, unsigned scopes);
+
+typedef enum kw_option_type {
+    KW_OPTION_TEXT = 0,
+    KW_OPTION_BOOL = 1,
+    KW_OPTION_INT = 2,
+    KW_OPTION_SIZE = 3,     /**< Bytes, or a count of k, m or g (powers of 1024). */
+    KW_OPTION_DURATION = 4, /**< Milliseconds, or a count of us, ms, s, m, min, h or d. */
+    KW_OPTION_CHOICE = 5,
+} kw_option_type;
+
+/** A row of the option table. A later release may append fields. */
+typedef struct kw_option {
+    const char *name;
+    kw_option_type type;
+    const char *default_value; /**< NULL if there is none. */
+    const char *choices;       /**< "a|b|c" for KW_OPTION_CHOICE, otherwise NULL. */
+    int64_t min, max;          /**< For numbers, sizes and durations. */
+    unsigned scopes;           /**< kw_scope bits. */
+    bool secret;
+    const char *help;
+} kw_option;
+
+/** The row at `index`, or NULL past the last. Rows are static. */
+KW_API const kw_option *kw_option_at(size_t index);
+
+/** The row that kw_config_set() would take `name` for, or NULL. */
+KW_API const kw_option *kw_option_find(const char *name);
+
+KW_END_DECLS
+#endif

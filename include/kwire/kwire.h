@@ -1,0 +1,17 @@
+/* All of kwire's public headers. */
+#ifndef KWIRE_KWIRE_H
+#define KWIRE_KWIRE_H
+
+#include <kwire/base.h>
+#include <kwire/client.h>
+#include <kwire/config.h>
+#include <kwire/lookup.h>
+#include <kwire/producer.h>
+#include <kwire/query.h>
+#include <kwire/reader.h>
+#include <kwire/record.h>
+#include <kwire/sink.h>
+#include <kwire/system.h>
+#include <kwire/writer.h>
+
+#endif

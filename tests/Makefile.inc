@@ -1,0 +1,16 @@
+if HAVE_CRITERION
+check_PROGRAMS += tests/unit/run
+TESTS += tests/unit/run
+endif
+tests_unit_run_CFLAGS = $(KW_CFLAGS) $(CRITERION_CFLAGS) -Wno-missing-prototypes
+tests_unit_run_LDFLAGS = -static
+tests_unit_run_LDADD = libkwire.la $(CRITERION_LIBS)
+tests_unit_run_SOURCES =
+
+include tests/unit/base/Makefile.inc
+include tests/unit/options/Makefile.inc
+include tests/unit/proto/Makefile.inc
+include tests/unit/net/Makefile.inc
+include tests/unit/client/Makefile.inc
+include tests/unit/format/Makefile.inc
+include tests/unit/connector/Makefile.inc
