@@ -17,7 +17,9 @@ typedef struct kw_api {
 
 /*
  * Appends a request frame (size, header, body) to `out`. Record sets are not copied: they are noted in
- * `splices` (may be NULL, to copy them), and the frame's size counts them. Fails as a kw_buffer does.
+ * `splices` (may be NULL, to copy them), and the frame's size counts them. Fails as a kw_buffer does,
+ * and with KW_ERR_TOO_LARGE for a string over 32767 bytes or KW_ERR_USAGE for what the version cannot carry.
+ * No part of a failed frame stays in `out` or `splices`.
  */
 KW_MUST_USE kw_status kw_request_encode(const kw_api *api, int16_t version, int32_t correlation_id,
                                         kw_bytes client_id, void *request, kw_buffer *out,
@@ -25,9 +27,32 @@ KW_MUST_USE kw_status kw_request_encode(const kw_api *api, int16_t version, int3
 
 /*
  * Decodes a response frame, from its correlation id on. The struct and its arrays come from `arena`; its
- * strings and record sets are views of `frame`. KW_ERR_PROTOCOL says what is wrong and at which byte.
+ * strings and record sets are views of `frame`. KW_ERR_PROTOCOL says what is wrong and at which byte;
+ * KW_ERR_NOMEM and KW_ERR_TOO_LARGE come from the arena. Bytes after the last field are ignored.
  */
 KW_MUST_USE kw_status kw_response_decode(const kw_api *api, int16_t version, kw_bytes frame, kw_arena *arena,
                                          void **response, kw_error *err);
+
+/* The broker's side, for simulating one. */
+
+typedef struct kw_request_header {
+    int16_t api_key, api_version;
+    int32_t correlation_id;
+    kw_bytes client_id; /* Nullable. */
+} kw_request_header;
+
+/* Decodes what all versions of all requests begin with. `frame` starts after its size. */
+KW_MUST_USE kw_status kw_request_header_decode(kw_bytes frame, kw_request_header *header, kw_error *err);
+
+/*
+ * Decodes the body of the same frame, with the API that its header names. Like kw_response_decode(), but
+ * bytes left over are a fault, and a version outside the API's range is KW_ERR_UNSUPPORTED.
+ */
+KW_MUST_USE kw_status kw_request_decode(const kw_api *api, kw_bytes frame, kw_arena *arena, void **request,
+                                        kw_error *err);
+
+/* Appends a response frame, as kw_request_encode() does a request's. */
+KW_MUST_USE kw_status kw_response_encode(const kw_api *api, int16_t version, int32_t correlation_id,
+                                         void *response, kw_buffer *out, kw_splices *splices);
 
 #endif
