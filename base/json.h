@@ -1,4 +1,7 @@
-/* JSON as a stream of tokens that are views of the input. Strict (RFC 8259), and allocates nothing. */
+/*
+ * JSON as a stream of tokens that are views of the input. Allocates nothing.
+ * Strict: RFC 8259, and strings must be Unicode, so bad UTF-8 and lone surrogates are faults.
+ */
 #ifndef KW_BASE_JSON_H
 #define KW_BASE_JSON_H
 
@@ -52,5 +55,14 @@ bool kw_json_integer(kw_json_token token, int64_t *out);
 
 /* Appends `text` in quotes. Bytes that are not UTF-8 become U+FFFD. */
 void kw_json_write_string(kw_buffer *out, kw_bytes text);
+
+/* The most that one byte becomes inside a string, as in \u001f. */
+#define KW_JSON_ESCAPE_MAX 6
+
+/*
+ * Writes `*text` as the inside of a string, up to the first byte that is not UTF-8, and leaves the rest in
+ * `*text`. `out` holds KW_JSON_ESCAPE_MAX bytes for each of the text's. Returns the end of what it wrote.
+ */
+uint8_t *kw_json_escape(uint8_t *out, kw_bytes *text);
 
 #endif

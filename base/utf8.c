@@ -1,0 +1,25 @@
+#include "base/utf8.h"
+
+static bool sixteen_ascii(const uint8_t *at) {
+    uint64_t words[2];
+    memcpy(words, at, sizeof words);
+    return !((words[0] | words[1]) & 0x8080808080808080);
+}
+
+bool kw_utf8_valid(kw_bytes text) {
+    if (text.size == 0) return true;
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end;) {
+        size_t size = end - at >= 16 && sixteen_ascii(at) ? 16 : kw_utf8_size(at, end);
+        if (size == 0) return false;
+        at += size;
+    }
+    return true;
+}
+
+uint8_t *kw_utf8_put(uint8_t *out, uint32_t code) {
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (uint8_t)(leads[more] | code >> 6 * more);
+    while (more--) *out++ = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}
