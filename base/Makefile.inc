@@ -12,3 +12,8 @@ libkwire_la_SOURCES += \
 	base/utf8.c base/utf8.h \
 	base/util.h \
 	base/version.c
+
+libkwire_la_SOURCES += \
+	base/config.c base/config.h \
+	base/option.h base/options.def \
+	base/option_foreign.c base/option_suggest.c base/option_table.c base/option_value.c

@@ -18,14 +18,21 @@ typedef struct {
     int64_t number; /* A boolean, number, size in bytes, duration in milliseconds or choice's index. */
 } kw_option_value;
 
+#define KW_IDLE_OPTIONS_MAX 96
+
 struct kw_config {
     const kw_allocator *allocator; /* NULL for malloc. */
     const kw_system *system;       /* NULL for the default: see kw_system_of(). */
     kw_logger logger;
     kw_option_value values[KW_OPT_COUNT];
+    bool idle_given[KW_IDLE_OPTIONS_MAX]; /* Other clients' settings that were set, and have no effect. */
 };
 
 KW_MUST_USE kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err);
+
+/* As kw_config_set(), but a message quotes `shown` in place of the value. */
+KW_MUST_USE kw_status kw_config_set_shown(kw_config *config, const char *name, const char *value,
+                                          const char *shown, kw_error *err);
 
 static inline bool kw_config_given(const kw_config *config, kw_option_id id) {
     return config->values[id].text != NULL;

@@ -27,6 +27,29 @@ KW_API void kw_config_free(kw_config *config);
 KW_API KW_MUST_USE kw_status kw_config_set(kw_config *config, const char *name, const char *value,
                                            kw_error *err);
 
+/**
+ * As kw_config_set(), after replacing each `${env:NAME}` in `value` with that variable and each
+ * `${file:PATH}` with that file's text, less its final line ends. What they bring in is not expanded again
+ * and is left out of this call's messages. Only for values from someone who may read those.
+ */
+KW_API KW_MUST_USE kw_status kw_config_set_expanded(kw_config *config, const char *name, const char *value,
+                                                    kw_error *err);
+
+typedef enum kw_config_names {
+    KW_NAMES_FULL = 0,   /**< As kw_config_set() takes them. */
+    KW_NAMES_CLIENT = 1, /**< As in a Java or librdkafka client's file: `kafka.` is implied. */
+} kw_config_names;
+
+/**
+ * Sets, as kw_config_set_expanded() does, the options in a file of Java properties or of one JSON object.
+ * KW_ERR_CONFIG names the file and the line; options before that line may have been set.
+ */
+KW_API KW_MUST_USE kw_status kw_config_load(kw_config *config, const char *path, kw_config_names names,
+                                            kw_error *err);
+
+/** The value that was set, valid until the option next changes. NULL if it is at its default, or unknown. */
+KW_API const char *kw_config_get(const kw_config *config, const char *name);
+
 /** Sends lines up to `level` to `log`, or nowhere if it is NULL. By default warnings go to stderr. */
 KW_API void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *log, void *context);
 
