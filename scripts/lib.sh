@@ -136,7 +136,7 @@ make_scratch() {
 
 clean_up() {
     local job
-    for job in $(jobs -pr); do kill "$job" 2>/dev/null || true; done
+    for job in $(jobs -pr); do kill -KILL "$job" 2>/dev/null || true; done
     wait
     [[ ! -e $scratch/kafka/cluster.json ]] || "$top/scripts/kafka" stop --dir "$scratch/kafka"
     rm -rf "$scratch"

@@ -1,6 +1,7 @@
 """Fixtures over tests/rig. Servers start on first use and last for the session, so give each test its own topics."""
 
 import functools
+import signal
 from contextlib import ExitStack, closing
 
 import pytest
@@ -10,6 +11,11 @@ from rig import OLD_VERSIONS, Cluster, Java, JavaProcess, Kwire, Librdkafka, Rel
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests marked long")
+
+
+def pytest_configure():
+    # Unwind on SIGTERM as on Ctrl-C, or the brokers would outlive the run.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
