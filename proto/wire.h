@@ -39,7 +39,7 @@ typedef struct kw_wire {
     bool flexible; /* Lengths are compact, and structs end in tagged fields (KIP-482). */
     int16_t version;
     kw_status status;  /* KW_ERR_PROTOCOL for bad input; else why the arena, the buffer or a value failed. */
-    const char *fault; /* In words, or NULL. A reader then stays at the field to blame. */
+    const char *fault; /* In words, or NULL. A reader then stays where it found the fault. */
 
     const uint8_t *at; /* For reading. */
     size_t left;
