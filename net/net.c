@@ -12,6 +12,7 @@ kw_status kw_net_init(kw_net *net, const kw_config *config, kw_error *err) {
         .budget = kw_budget_make(config->allocator, limit),
         .scratch = kw_arena_make(config->allocator, limit),
     };
+    kw_list_init(&net->starved);
     return kw_loop_init(&net->loop, kw_system_of(config), err);
 }
 

@@ -18,7 +18,7 @@ typedef struct kw_net {
     kw_arena scratch; /* For the request being built or the reply being handled; reset after each. */
     kw_stats stats;
     struct kw_dns *dns; /* Made when the first name is resolved. */
-    size_t starved;     /* Connections that hold back a reply until the budget has room. */
+    kw_list starved;    /* Connections that hold back a reply until the budget has room. */
 } kw_net;
 
 /* `config` must outlive it. kw_net_deinit() is due even after a failure. */
