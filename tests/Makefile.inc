@@ -14,3 +14,8 @@ include tests/unit/net/Makefile.inc
 include tests/unit/client/Makefile.inc
 include tests/unit/format/Makefile.inc
 include tests/unit/connector/Makefile.inc
+
+check_PROGRAMS += tests/wire/transcode
+tests_wire_transcode_SOURCES = tests/wire/transcode.c tests/wire/layout.c tests/wire/layout.h
+tests_wire_transcode_LDFLAGS = -static
+tests_wire_transcode_LDADD = libkwire.la
