@@ -31,7 +31,9 @@ typedef struct kw_sink {
 
 /**
  * A sink that prints rows to `fd`, which stays the caller's, as the options `format`, `formatString`,
- * `keyDelimiter` and `includeHeaders` say. A commit has written every row, and synced a regular file.
+ * `keyDelimiter` and `includeHeaders` say. A commit has written every row and, if `checkpointLocation` is
+ * set, synced a regular file. A write that fails (KW_ERR_SYSTEM), or that a signal ends with EINTR
+ * (KW_INTERRUPTED), is final: every later write and commit returns the same.
  */
 KW_API KW_MUST_USE kw_status kw_sink_init_console(kw_sink *sink, const kw_config *config, int fd,
                                                   kw_error *err);

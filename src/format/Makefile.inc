@@ -1,0 +1,11 @@
+libkwire_la_SOURCES += \
+	src/format/digits.h \
+	src/format/layout.c src/format/layout.h \
+	src/format/output.c src/format/output.h \
+	src/format/parse_json.c src/format/parse_json.h \
+	src/format/parser.c src/format/parser.h \
+	src/format/print_json.c src/format/print_json.h \
+	src/format/printer.c src/format/printer.h \
+	src/format/splitter.c src/format/splitter.h \
+	src/format/template.c src/format/template.h \
+	src/format/timestamp.c src/format/timestamp.h

@@ -1,0 +1,29 @@
+/* Decimal numbers without printf. Each function returns the end of what it wrote. */
+#ifndef KW_FORMAT_DIGITS_H
+#define KW_FORMAT_DIGITS_H
+
+#include "base/util.h"
+
+#define KW_DIGITS_MAX 20 /* An int64 and its sign. */
+
+/* `value` is below 100. */
+static inline uint8_t *kw_digits_put_two(uint8_t *out, uint32_t value) {
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    memcpy(out, pairs + 2 * value, 2);
+    return out + 2;
+}
+
+static inline uint8_t *kw_digits_put(uint8_t *out, int64_t value) {
+    if (value < 0) *out++ = '-';
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    uint8_t *end = out + 1;
+    for (uint64_t power = 10; rest >= power; power *= 10) end++; /* 10^19 still fits, and ends the loop. */
+    for (uint8_t *at = end; rest >= 10; rest /= 100) kw_digits_put_two(at -= 2, (uint32_t)(rest % 100));
+    if ((end - out) % 2) *out = (uint8_t)('0' + rest);
+    return end;
+}
+
+#endif

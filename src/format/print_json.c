@@ -1,0 +1,105 @@
+#include "src/format/print_json.h"
+
+#include "base/base64.h"
+#include "base/utf8.h"
+
+/* Large fields pass through the output in pieces. A multiple of 3, so that base64 pads only the last. */
+#define PIECE (3 * KW_KIB)
+
+#define KEY_IS_BASE64 ",\"keyEncoding\":\"base64\""
+#define VALUE_IS_BASE64 ",\"valueEncoding\":\"base64\""
+
+void kw_json_printer_deinit(kw_json_printer *printer) {
+    kw_buffer_deinit(&printer->before_offset);
+    kw_buffer_deinit(&printer->after_timestamp);
+}
+
+static void append_integer(kw_buffer *buffer, int64_t value) {
+    uint8_t digits[KW_DIGITS_MAX];
+    kw_buffer_append(buffer, digits, (size_t)(kw_digits_put(digits, value) - digits));
+}
+
+bool kw_json_printer_start(kw_json_printer *printer, const kw_records *records) {
+    kw_buffer *before = &printer->before_offset, *after = &printer->after_timestamp;
+    kw_buffer_clear(before);
+    kw_buffer_append_text(before, ",\"topic\":");
+    kw_json_write_string(before, kw_bytes_of(records->topic));
+    kw_buffer_append_text(before, ",\"partition\":");
+    append_integer(before, records->partition);
+    kw_buffer_append_text(before, ",\"offset\":");
+
+    kw_buffer_clear(after);
+    kw_buffer_append_text(after, "\",\"timestampType\":");
+    append_integer(after, records->timestamp_type);
+    kw_buffer_append_text(after, printer->include_headers ? ",\"headers\":" : "}\n");
+    return before->status == KW_OK && after->status == KW_OK;
+}
+
+static bool put_long_string(kw_output *out, kw_bytes text) {
+    if (!kw_utf8_valid(text)) return false;
+    kw_output_text(out, "\"");
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end;) {
+        kw_bytes piece = {at, KW_MIN((size_t)(end - at), PIECE)};
+        out->at = kw_json_escape(kw_output_room(out, PIECE * KW_JSON_ESCAPE_MAX), &piece);
+        at = piece.data; /* A character that the piece cut starts the next one. */
+    }
+    kw_output_text(out, "\"");
+    return true;
+}
+
+/* Puts nothing unless `text` is UTF-8. One pass checks and escapes, when there is room to take it back. */
+static bool put_string(kw_output *out, kw_bytes text) {
+    if (KW_UNLIKELY(text.size >= kw_output_left(out) / KW_JSON_ESCAPE_MAX)) return put_long_string(out, text);
+    *out->at = '"';
+    uint8_t *end = kw_json_escape(out->at + 1, &text);
+    if (text.size) return false;
+    *end = '"';
+    out->at = end + 1;
+    return true;
+}
+
+static void put_base64(kw_output *out, kw_bytes data) {
+    kw_output_text(out, "\"");
+    for (size_t done = 0; done < data.size; done += PIECE) {
+        kw_bytes piece = {data.data + done, KW_MIN(data.size - done, PIECE)};
+        out->at = kw_base64_encode(kw_output_room(out, kw_base64_size(piece.size)), piece);
+    }
+    kw_output_text(out, "\"");
+}
+
+static void put_field(kw_output *out, kw_bytes field, const char *if_base64) {
+    if (!field.data) {
+        kw_output_text(out, "null");
+    } else if (!put_string(out, field)) {
+        put_base64(out, field);
+        kw_output_text(out, if_base64);
+    }
+}
+
+/* How both a row and a header begin. */
+static void put_pair(kw_output *out, kw_bytes key, kw_bytes value) {
+    kw_output_text(out, "{\"key\":");
+    put_field(out, key, KEY_IS_BASE64);
+    kw_output_text(out, ",\"value\":");
+    put_field(out, value, VALUE_IS_BASE64);
+}
+
+static void put_headers(kw_output *out, kw_bytes rest) {
+    bool any = false;
+    for (kw_header header; kw_header_next(&rest, &header); any = true) {
+        kw_output_put(out, any ? "," : "[", 1);
+        put_pair(out, header.key, header.value);
+        kw_output_text(out, "}");
+    }
+    kw_output_text(out, any ? "]}\n" : "null}\n");
+}
+
+void kw_json_printer_row(kw_json_printer *printer, const kw_record *record, kw_output *out) {
+    put_pair(out, record->key, record->value);
+    kw_output_bytes(out, kw_buffer_bytes(&printer->before_offset));
+    kw_output_integer(out, record->offset);
+    kw_output_text(out, ",\"timestamp\":\"");
+    out->at = kw_timestamp_put(&printer->date, kw_output_room(out, KW_TIMESTAMP_MAX), record->timestamp);
+    kw_output_bytes(out, kw_buffer_bytes(&printer->after_timestamp));
+    if (printer->include_headers) put_headers(out, record->headers);
+}

@@ -1,0 +1,30 @@
+/* A record as one line of JSON. */
+#ifndef KW_FORMAT_PRINT_JSON_H
+#define KW_FORMAT_PRINT_JSON_H
+
+#include "base/json.h"
+#include "src/format/output.h"
+#include "src/format/timestamp.h"
+
+#include <kwire/record.h>
+
+typedef struct {
+    bool include_headers;
+    kw_buffer before_offset, after_timestamp; /* The text that a partition's rows share. */
+    kw_date_cache date;
+} kw_json_printer;
+
+static inline kw_json_printer kw_json_printer_make(const kw_allocator *allocator, bool include_headers) {
+    kw_buffer empty = kw_buffer_make(allocator, SIZE_MAX);
+    return (kw_json_printer){
+        .include_headers = include_headers, .before_offset = empty, .after_timestamp = empty};
+}
+
+void kw_json_printer_deinit(kw_json_printer *printer);
+
+/* Prepares for the rows of `records`. False without memory. */
+KW_MUST_USE bool kw_json_printer_start(kw_json_printer *printer, const kw_records *records);
+
+void kw_json_printer_row(kw_json_printer *printer, const kw_record *record, kw_output *out);
+
+#endif

@@ -1,0 +1,31 @@
+/* Bytes, cut anywhere, into lines. Only a line that spans two feeds is copied. */
+#ifndef KW_FORMAT_SPLITTER_H
+#define KW_FORMAT_SPLITTER_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    kw_bytes rest;   /* Of the current feed. */
+    kw_buffer held;  /* The start of a line from earlier feeds. Its limit is the longest line. */
+    uint64_t number; /* Of the line last given, or at fault, from 1. */
+} kw_splitter;
+
+static inline kw_splitter kw_splitter_make(const kw_allocator *allocator, size_t line_max) {
+    return (kw_splitter){.held = kw_buffer_make(allocator, line_max)};
+}
+
+static inline void kw_splitter_deinit(kw_splitter *splitter) { kw_buffer_deinit(&splitter->held); }
+
+/* Follow it with kw_splitter_next() until KW_END, then kw_splitter_hold(). A newline ends the input. */
+static inline void kw_splitter_feed(kw_splitter *splitter, kw_bytes data) { splitter->rest = data; }
+
+/*
+ * The next line that is not empty, without its LF or CRLF or the input's byte order mark, valid until
+ * kw_splitter_hold(). KW_END: no whole line is left. KW_ERR_TOO_LARGE, KW_ERR_INPUT (UTF-16), KW_ERR_NOMEM.
+ */
+KW_MUST_USE kw_status kw_splitter_next(kw_splitter *splitter, kw_bytes *line, kw_error *err);
+
+/* Copies the unfinished line at the end of the feed. Fails as kw_splitter_next() does. */
+KW_MUST_USE kw_status kw_splitter_hold(kw_splitter *splitter, kw_error *err);
+
+#endif

@@ -1,0 +1,155 @@
+#include "src/format/timestamp.h"
+
+#include "src/format/digits.h"
+
+#define DAY_MS 86400000
+
+/* Years here begin in March, which puts the leap day last. Months then run in fives of 153 days. */
+#define MARCH_0000_TO_1970 719468
+#define DAYS_IN_400_YEARS 146097
+
+typedef struct {
+    int64_t year, month, day;
+} civil_date;
+
+static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+static int64_t days_before(int64_t year) {
+    return 365 * year + floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+}
+
+static int64_t days_of(civil_date date) {
+    int64_t month = (date.month + 9) % 12;
+    return days_before(date.year - (date.month < 3)) + (153 * month + 2) / 5 + date.day - 1 -
+           MARCH_0000_TO_1970;
+}
+
+static civil_date date_of(int64_t days) {
+    days += MARCH_0000_TO_1970;
+    int64_t year = floor_divide(400 * days, DAYS_IN_400_YEARS) + 1;
+    while (days_before(year) > days) year--;
+    days -= days_before(year);
+    int64_t month = (5 * days + 2) / 153;
+    return (civil_date){year + (month >= 10), (month + 2) % 12 + 1, days - (153 * month + 2) / 5 + 1};
+}
+
+static uint8_t *put_part(uint8_t *out, int64_t value, uint8_t separator) {
+    out = kw_digits_put_two(out, (uint32_t)value);
+    *out = separator;
+    return out + 1;
+}
+
+static void cache_day(kw_date_cache *cache, int64_t day) {
+    civil_date date = date_of(day);
+    uint8_t *out = cache->text;
+    if (date.year < 0 || date.year > 9999) *out++ = date.year < 0 ? '-' : '+';
+    int64_t year = date.year < 0 ? -date.year : date.year;
+    if (year > 9999) out = kw_digits_put(out, year / 10000);
+    out = put_part(kw_digits_put_two(out, (uint32_t)(year / 100 % 100)), year % 100, '-');
+    out = put_part(put_part(out, date.month, '-'), date.day, 'T');
+    cache->day = day;
+    cache->size = (size_t)(out - cache->text);
+}
+
+uint8_t *kw_timestamp_put(kw_date_cache *cache, uint8_t *out, int64_t ms) {
+    int64_t day = floor_divide(ms, DAY_MS);
+    if (KW_UNLIKELY(day != cache->day || cache->size == 0)) cache_day(cache, day);
+    uint32_t time = (uint32_t)((uint64_t)ms - (uint64_t)day * DAY_MS); /* The first day starts below int64. */
+    memcpy(out, cache->text, sizeof cache->text);
+    out = put_part(out + cache->size, time / 3600000, ':');
+    out = put_part(out, time / 60000 % 60, ':');
+    out = put_part(out, time / 1000 % 60, '.');
+    *out = (uint8_t)('0' + time / 100 % 10);
+    return put_part(out + 1, time % 100, 'Z');
+}
+
+typedef struct {
+    kw_bytes rest;
+    bool malformed; /* Sticky. */
+} scanner;
+
+/* Takes the next byte if it is one of `choices`, and returns it. Otherwise 0. */
+static int accept(scanner *s, const char *choices) {
+    for (; *choices && s->rest.size; choices++) {
+        if (s->rest.data[0] != (uint8_t)*choices) continue;
+        s->rest = (kw_bytes){s->rest.data + 1, s->rest.size - 1};
+        return *choices;
+    }
+    return 0;
+}
+
+static void expect(scanner *s, const char *choices) { s->malformed |= !accept(s, choices); }
+
+static bool at_digit(const scanner *s) {
+    return s->rest.size && s->rest.data[0] >= '0' && s->rest.data[0] <= '9';
+}
+
+static int64_t number(scanner *s, int least_digits, int most_digits) {
+    int64_t value = 0;
+    int count = 0;
+    for (; count < most_digits && at_digit(s); count++, s->rest.size--)
+        value = value * 10 + (*s->rest.data++ - '0');
+    s->malformed |= count < least_digits;
+    return value;
+}
+
+static int64_t two_digits(scanner *s, int64_t least, int64_t most) {
+    int64_t value = number(s, 2, 2);
+    s->malformed |= value < least || value > most;
+    return value;
+}
+
+static int64_t scan_days(scanner *s) {
+    int sign = accept(s, "+-");
+    civil_date date = {.year = number(s, 4, sign ? 9 : 4) * (sign == '-' ? -1 : 1)};
+    expect(s, "-");
+    date.month = two_digits(s, 1, 12);
+    expect(s, "-");
+    date.day = two_digits(s, 1, 31);
+    int64_t days = days_of(date);
+    s->malformed |= date.day > 28 && date_of(days).day != date.day;
+    return days;
+}
+
+/* Since midnight. */
+static int64_t scan_ms(scanner *s) {
+    int64_t ms = two_digits(s, 0, 23) * 3600000;
+    expect(s, ":");
+    ms += two_digits(s, 0, 59) * 60000;
+    if (!accept(s, ":")) return ms;
+    ms += two_digits(s, 0, 59) * 1000;
+    if (!accept(s, ".,")) return ms;
+    s->malformed |= !at_digit(s);
+    for (int64_t weight = 100; at_digit(s); weight /= 10) ms += number(s, 1, 1) * weight;
+    return ms;
+}
+
+static int64_t scan_zone_ms(scanner *s) {
+    if (accept(s, "Zz")) return 0;
+    int sign = accept(s, "+-");
+    s->malformed |= !sign;
+    int64_t minutes = two_digits(s, 0, 23) * 60;
+    if (accept(s, ":") || s->rest.size) minutes += two_digits(s, 0, 59);
+    return minutes * (sign == '-' ? -60000 : 60000);
+}
+
+const char *kw_timestamp_parse(kw_bytes text, int64_t *ms) {
+    scanner s = {.rest = text};
+    int64_t days = scan_days(&s);
+    expect(&s, "Tt ");
+    int64_t time = scan_ms(&s);
+    if (!s.malformed && s.rest.size == 0)
+        return "is ambiguous without a time zone: add Z for UTC, or an offset such as +01:00";
+    time -= scan_zone_ms(&s);
+    if (s.malformed || s.rest.size)
+        return "is not a date and time such as \"2026-01-31T11:24:38.711Z\"; epoch milliseconds go without "
+               "quotes";
+
+    /* Give both terms one sign, so that only a sum that is out of range overflows. */
+    int64_t carry = floor_divide(time, DAY_MS);
+    carry += days + carry < 0;
+    if (__builtin_mul_overflow(days + carry, DAY_MS, ms) ||
+        __builtin_add_overflow(*ms, time - carry * DAY_MS, ms))
+        return "is beyond what 64 bits of milliseconds can hold";
+    return NULL;
+}
