@@ -14,3 +14,27 @@ libkwire_la_SOURCES += \
 	proto/offset_for_leader_epoch.c proto/offset_for_leader_epoch.h \
 	proto/produce.c proto/produce.h \
 	proto/wire.c proto/wire.h
+
+libkwire_la_SOURCES += \
+	proto/adapter.h proto/raw.h proto/varint.h \
+	proto/batch.c proto/batch.h \
+	proto/builder.c proto/builder.h \
+	proto/codec.c proto/codec.h \
+	proto/crc.c proto/crc.h \
+	proto/inflate.c proto/inflate.h \
+	proto/murmur2.c proto/murmur2.h \
+	proto/scan.c proto/scan.h \
+	proto/unpack.c proto/unpack.h \
+	proto/walk.c proto/walk.h proto/walk_legacy.c
+if HAVE_ZLIB
+libkwire_la_SOURCES += proto/codec_gzip.c
+endif
+if HAVE_SNAPPY
+libkwire_la_SOURCES += proto/codec_snappy.c
+endif
+if HAVE_LZ4
+libkwire_la_SOURCES += proto/codec_lz4.c
+endif
+if HAVE_ZSTD
+libkwire_la_SOURCES += proto/codec_zstd.c
+endif

@@ -17,8 +17,8 @@ KW_MUST_USE kw_status kw_codec_require(kw_codec codec, kw_error *err);
 typedef struct kw_compressor kw_compressor;
 
 /*
- * `codec` is not KW_CODEC_NONE, and has passed kw_codec_require(). Level 0 is the codec's default, a level
- * out of range becomes the nearest one, and snappy has none. NULL without memory.
+ * `codec` is not KW_CODEC_NONE, and has passed kw_codec_require(). `level` is on the scale of that codec's
+ * library; snappy has none. NULL without memory.
  */
 kw_compressor *kw_compressor_new(const kw_allocator *allocator, kw_codec codec, int level);
 void kw_compressor_free(kw_compressor *compressor);
