@@ -10,9 +10,9 @@ typedef enum { IS_BOOL, IS_I8, IS_I16, IS_I32, IS_I64, IS_UUID, IS_BYTES, IS_STR
 typedef struct layout_field {
     const char *name;
     layout_kind kind; /* For an array, of its items, as are `size` and `members`. */
+    bool is_array, nullable;
     size_t size, offset;
     const struct layout_field *members;
-    bool is_array, nullable;
     size_t count_offset, null_offset;
 } layout_field;
 
