@@ -9,3 +9,8 @@ libkwire_la_SOURCES += \
 	src/format/splitter.c src/format/splitter.h \
 	src/format/template.c src/format/template.h \
 	src/format/timestamp.c src/format/timestamp.h
+
+libkwire_la_SOURCES += \
+	src/format/option_file.c \
+	src/format/option_text.c src/format/option_text.h \
+	src/format/properties.c src/format/properties.h
