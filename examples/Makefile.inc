@@ -1,0 +1,17 @@
+check_PROGRAMS += examples/event_loop examples/produce examples/read examples/stream
+
+examples_event_loop_SOURCES = examples/event_loop.c
+examples_event_loop_LDFLAGS = $(LINK_ARCHIVE)
+examples_event_loop_LDADD = libkwire.la
+
+examples_produce_SOURCES = examples/produce.c
+examples_produce_LDFLAGS = $(LINK_ARCHIVE)
+examples_produce_LDADD = libkwire.la
+
+examples_read_SOURCES = examples/read.c
+examples_read_LDFLAGS = $(LINK_ARCHIVE)
+examples_read_LDADD = libkwire.la
+
+examples_stream_SOURCES = examples/stream.c
+examples_stream_LDFLAGS = $(LINK_ARCHIVE)
+examples_stream_LDADD = libkwire.la

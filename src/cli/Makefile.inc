@@ -1,0 +1,15 @@
+bin_PROGRAMS += kwire
+kwire_LDFLAGS = $(LINK_ARCHIVE)
+kwire_LDADD = libkwire.la
+kwire_SOURCES = \
+	src/cli/arguments.c \
+	src/cli/cli.h \
+	src/cli/help.c \
+	src/cli/main.c \
+	src/cli/metadata.c \
+	src/cli/print.c \
+	src/cli/query.c \
+	src/cli/read.c \
+	src/cli/signals.c \
+	src/cli/stream.c \
+	src/cli/write.c

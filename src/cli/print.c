@@ -1,0 +1,60 @@
+/* Messages, and text that came from elsewhere. main() checks standard output for errors once, at the end. */
+#include "src/cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static bool is_control(unsigned char c) { return c < ' ' || c == 0x7f; }
+
+void kw_cli_format_error(kw_error *err, kw_status status, const char *format, ...) {
+    kw_error fresh = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    for (char *c = fresh.message; *c; c++)
+        if (is_control((unsigned char)*c)) *c = '?';
+    *err = fresh;
+}
+
+void kw_cli_print_error(const kw_error *err) { (void)fprintf(stderr, "kwire: %s\n", err->message); }
+
+void kw_cli_log(void *context, kw_log_level level, const char *line) {
+    (void)context;
+    (void)fprintf(stderr, "kwire: %s%s\n", level == KW_LOG_WARNING ? "warning: " : "", line);
+}
+
+/* The size of the UTF-8 character at `c`, or 0 if it is malformed. */
+static size_t character_size(const unsigned char *c) {
+    if (c[0] < 0x80) return 1;
+    if (c[0] < 0xc2 || c[0] > 0xf4) return 0;
+    int least = c[0] == 0xe0 ? 0xa0 : c[0] == 0xf0 ? 0x90 : 0x80;
+    int most = c[0] == 0xed ? 0x9f : c[0] == 0xf4 ? 0x8f : 0xbf;
+    size_t size = c[0] < 0xe0 ? 2 : c[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < size; i++, least = 0x80, most = 0xbf)
+        if (c[i] < least || c[i] > most) return 0;
+    return size;
+}
+
+void kw_cli_print_json(const char *text) {
+    if (!text) {
+        printf("null");
+        return;
+    }
+    putchar('"');
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        size_t size = character_size(c);
+        if (!size || is_control(*c))
+            printf("\\u%04x", size ? *c : 0xfffdU);
+        else
+            printf("%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", (int)size, (const char *)c);
+        c += size ? size : 1;
+    }
+    putchar('"');
+}
+
+void kw_cli_print_cell(const char *text, size_t width) {
+    size_t used = 0;
+    for (; text[used]; used++) putchar(is_control((unsigned char)text[used]) ? '?' : text[used]);
+    for (; used < width; used++) putchar(' ');
+}

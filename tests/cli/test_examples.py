@@ -1,0 +1,55 @@
+"""The programs in examples/, which `make check` builds."""
+
+import re
+from contextlib import closing
+
+import pytest
+
+from rig import Kwire, Record, unique_name
+
+
+@pytest.fixture
+def example(kwire, broker, tmp_path):
+    def run(name, *args):
+        with closing(Kwire(tmp_path, kwire.path.parent / "examples" / name)) as program:
+            return program(broker.bootstrap, *args)
+
+    return run
+
+
+def test_produce_reports_where_each_record_landed(example, java):
+    topic = java.create_topic(partitions=3)
+    reported = re.findall(rb"record (\d): partition (\d), offset (\d)", example("produce", topic).ok().stdout)
+    stored = [(r.value, r.partition, r.offset) for r in java.consume(topic)]
+    assert len(stored) == 10
+    assert sorted((b"value-" + tag, int(p), int(offset)) for tag, p, offset in reported) == sorted(stored)
+
+
+def test_read_prints_every_partition(example, java):
+    topic = java.create_topic(partitions=3)
+    written = java.produce(topic, [Record(value=b"v%d" % i, partition=i % 2) for i in range(5)])
+    lines = example("read", topic).ok().stdout.splitlines()
+    assert sorted(lines) == sorted(b"%d %d %s" % (r.partition, r.offset, r.value) for r in written)
+
+
+def test_stream_sums_batches_and_resumes(example, java, topic, tmp_path):
+    java.produce(topic, [Record(value=b"abc")] * 6)
+    both = b"batch 0: 4 records, 12 bytes\nbatch 1: 2 records, 6 bytes\n"
+    assert example("stream", topic).ok().stdout == both
+    assert example("stream", topic, tmp_path / "state").ok().stdout == both
+    java.produce(topic, [Record(value=b"z")])
+    assert example("stream", topic, tmp_path / "state").ok().stdout == b"batch 2: 1 records, 1 bytes\n"
+
+
+def test_event_loop_reads_back_what_it_wrote(example, java, topic):
+    java.produce(topic, [Record(value=b"old")])
+    assert example("event_loop", topic).ok().stdout == b"read offset 1\nread offset 2\nread offset 3\n"
+    assert [record.value for record in java.consume(topic)] == [b"old", b"ping", b"ping", b"ping"]
+
+
+@pytest.mark.parametrize("name", ["read", "stream", "event_loop"])
+def test_a_missing_topic_ends_an_example(example, name):
+    missing = unique_name("missing")
+    result = example(name, missing)
+    assert result.status == 1
+    assert missing in result.stderr
