@@ -23,7 +23,7 @@ static kw_json_token take(kw_json *json, kw_json_kind kind, size_t size) {
 }
 
 /* The next byte that is not white space, or -1. */
-static int peek(kw_json *json) {
+static inline int peek(kw_json *json) {
     for (; json->at < json->end; json->at++) {
         uint8_t c = *json->at;
         if (KW_LIKELY(c > ' ') || (c != ' ' && c != '\t' && c != '\n' && c != '\r')) return c;
@@ -53,14 +53,7 @@ static int32_t read_unit(const uint8_t *at, const uint8_t *end) {
     return unit;
 }
 
-/* Returns the size of the escape at `at`, or 0 if it stands for no character. */
-static size_t read_escape(const uint8_t *at, const uint8_t *end, uint32_t *code) {
-    static const uint8_t simple[128] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
-    if (end - at >= 2 && at[1] < sizeof simple && simple[at[1]]) {
-        *code = simple[at[1]];
-        return 2;
-    }
+static size_t read_unicode_escape(const uint8_t *at, const uint8_t *end, uint32_t *code) {
     int32_t unit = read_unit(at, end);
     if (unit < 0) return 0;
     *code = (uint32_t)unit;
@@ -71,7 +64,16 @@ static size_t read_escape(const uint8_t *at, const uint8_t *end, uint32_t *code)
     return 12;
 }
 
-static const uint8_t *skip_plain(const uint8_t *at, const uint8_t *end) {
+/* Returns the size of the escape at `at`, or 0 if it stands for no character. */
+static inline size_t read_escape(const uint8_t *at, const uint8_t *end, uint32_t *code) {
+    static const uint8_t simple[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    if (end - at < 2 || !simple[at[1]]) return read_unicode_escape(at, end, code);
+    *code = simple[at[1]];
+    return 2;
+}
+
+static inline const uint8_t *skip_plain(const uint8_t *at, const uint8_t *end) {
     for (; end - at >= KW_JSON_BLOCK; at += KW_JSON_BLOCK) {
         kw_json_marks marks = kw_json_mark(at);
         if (marks.quoted | marks.unusual) return at + __builtin_ctz(marks.quoted | marks.unusual);
@@ -188,14 +190,16 @@ kw_bytes kw_json_skip(kw_json *json, kw_json_token first) {
 }
 
 /* Moves one byte or escape of a checked string to `out`, and returns the end of what it wrote. */
-static uint8_t *unescape_one(const uint8_t **at, const uint8_t *end, uint8_t *out) {
+static inline uint8_t *unescape_one(const uint8_t **at, const uint8_t *end, uint8_t *out) {
     if (KW_LIKELY(**at != '\\')) {
         *out = *(*at)++;
         return out + 1;
     }
     uint32_t code = 0;
     *at += read_escape(*at, end, &code);
-    return kw_utf8_put(out, code);
+    if (code >= 0x80) return kw_utf8_put(out, code);
+    *out = (uint8_t)code;
+    return out + 1;
 }
 
 size_t kw_json_unescape(kw_json_token token, uint8_t *out) {

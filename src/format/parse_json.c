@@ -97,12 +97,9 @@ static kw_status not_an_object(const kw_json *json, kw_json_token first, kw_erro
     return BAD_ROW(err, "a row must be a JSON object, not %s: %s; " TRY_LINES, type_of(first), advice);
 }
 
-static column column_named(kw_json_token name, column count) {
-    column which = KEY;
-    while (which < count &&
-           !((name.escaped || name.text.size == names[which].size) && kw_json_is(name, names[which].text)))
-        which++;
-    return which;
+static bool is_named(const kw_json_token *name, column which) {
+    if (KW_UNLIKELY(name->escaped)) return kw_json_is(*name, names[which].text);
+    return kw_bytes_equal(name->text, (kw_bytes){(const uint8_t *)names[which].text, names[which].size});
 }
 
 static unsigned columns_like(kw_bytes name) {
@@ -114,11 +111,15 @@ static unsigned columns_like(kw_bytes name) {
 /* Reads the rest of an object, and keeps the first `count` columns. */
 static kw_status read_fields(kw_json *json, column count, fields *out, kw_error *err) {
     *out = (fields){0};
-    for (kw_json_token name = kw_json_next(json); name.kind == KW_JSON_KEY; name = kw_json_next(json)) {
+    for (;;) {
+        kw_json_token name = kw_json_next(json);
+        if (name.kind != KW_JSON_KEY) break;
         kw_json_token value = kw_json_next(json);
-        if (value.kind != KW_JSON_STRING) value.text = kw_json_skip(json, value);
+        if (value.kind == KW_JSON_OBJECT || value.kind == KW_JSON_ARRAY)
+            value.text = kw_json_skip(json, value);
         if (json->fault) break;
-        column which = column_named(name, count);
+        column which = KEY;
+        while (which < count && !is_named(&name, which)) which++;
         if (which == count) {
             out->other = name.text;
             out->miscased |= columns_like(name.text);
