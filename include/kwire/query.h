@@ -19,7 +19,12 @@ KW_API KW_MUST_USE kw_status kw_query_new(const kw_config *config, kw_query_kind
 
 /**
  * Runs the query into `sink`, on the caller's thread, once. Returns KW_OK when it is finished or has given
- * `maxRows` rows, and KW_INTERRUPTED after kw_query_stop(). A batch that was cut short is not checkpointed.
+ * `maxRows` rows, and KW_INTERRUPTED after kw_query_stop() or when a sink's function returns that. A batch
+ * that was cut short is not checkpointed. A batch whose `begin` or `commit` fails is not also abandoned.
+ *
+ * A stream that has reached the cluster rides out outages with warnings. KW_ERR_DATA_LOSS: records are gone,
+ * and `failOnDataLoss` is true. KW_ERR_CHECKPOINT: the checkpoint is damaged or in use, and was left as it
+ * is.
  */
 KW_API KW_MUST_USE kw_status kw_query_run(kw_query *query, const kw_sink *sink, kw_error *err);
 

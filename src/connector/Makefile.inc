@@ -1,1 +1,18 @@
+libkwire_la_SOURCES += \
+	src/connector/batch.c src/connector/batch.h \
+	src/connector/bound.c src/connector/bound.h \
+	src/connector/checkpoint.c src/connector/checkpoint.h \
+	src/connector/checkpoint_folder.c src/connector/checkpoint_folder.h \
+	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
+	src/connector/loss.c src/connector/loss.h \
+	src/connector/offsets.c src/connector/offsets.h \
+	src/connector/offsets_json.c src/connector/offsets_json.h \
+	src/connector/pattern.c src/connector/pattern.h \
+	src/connector/plan.c src/connector/plan.h \
+	src/connector/query.c \
+	src/connector/read.c src/connector/read.h \
+	src/connector/source.c src/connector/source.h \
+	src/connector/stream.c src/connector/stream.h \
+	src/connector/subscription.c src/connector/subscription.h \
+	src/connector/task.c src/connector/task.h
 libkwire_la_SOURCES += src/connector/writer.c

@@ -1,0 +1,204 @@
+#include "src/connector/checkpoint.h"
+
+#include "base/error.h"
+#include "net/system.h"
+
+#define BATCHES_RETAINED 100 /* Before the newest: Spark's minBatchesToRetain. */
+#define BATCH_ID_MAX (INT64_MAX / 2)
+
+static const kw_entry metadata_entry = {KW_METADATA, 0}, initial_entry = {KW_SOURCES, 0};
+
+void kw_cursor_deinit(kw_cursor *cursor) {
+    kw_offsets_deinit(&cursor->from);
+    kw_offsets_deinit(&cursor->until);
+}
+
+static void advance(kw_cursor *cursor) {
+    *cursor =
+        (kw_cursor){cursor->batch_id + 1, KW_STAGE_STARTED, .from = cursor->until, .until = cursor->from};
+}
+
+kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *err) {
+    const char *path = location;
+    if (strncmp(path, "file:///", 8) == 0) path += 7;
+    if (strncmp(path, "file:/", 6) == 0 && path[6] != '/') path += 5;
+    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789");
+    if (scheme > 0 && strncmp(path + scheme, ":/", 2) == 0)
+        return kw_error_set(err, KW_ERR_CONFIG,
+                            "checkpointLocation must be a local or mounted folder, not a %.*s: address",
+                            (int)KW_MIN(scheme, 32), path);
+    if (!path[0] || strlen(path) > KW_FOLDER_PATH_MAX)
+        return kw_error_set(err, KW_ERR_CONFIG, "checkpointLocation must be a path of 1 to %d bytes",
+                            KW_FOLDER_PATH_MAX);
+    *out = path;
+    return KW_OK;
+}
+
+/* Adds the file and the remedy to a KW_ERR_CHECKPOINT. Passes any other status on. */
+static kw_status blame(const kw_checkpoint *checkpoint, kw_entry entry, kw_status status, kw_error *err) {
+    if (status != KW_ERR_CHECKPOINT) return status;
+    kw_path path = kw_folder_path(&checkpoint->folder, entry);
+    kw_error_prefix(err, "cannot resume from %s: ", path.text);
+    kw_error_append(err,
+                    ". Restore the checkpoint from a copy, or start again with a new checkpointLocation");
+    return status;
+}
+
+static kw_status refuse(const kw_checkpoint *checkpoint, kw_entry entry, const char *why, kw_error *err) {
+    return blame(checkpoint, entry, kw_error_set(err, KW_ERR_CHECKPOINT, "%s", why), err);
+}
+
+/* Reads and parses a file. If it is missing: `why_needed` as an error, or KW_END if that is NULL. */
+static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why_needed, kw_offsets *out,
+                      kw_error *err) {
+    kw_status status = kw_folder_read(&checkpoint->folder, entry, err);
+    if (status == KW_END && why_needed) return refuse(checkpoint, entry, why_needed, err);
+    if (status != KW_OK) return blame(checkpoint, entry, status, err);
+
+    kw_bytes text = kw_buffer_bytes(&checkpoint->folder.text);
+    switch (entry.shelf) {
+    case KW_METADATA: status = kw_query_id_parse(text, err); break;
+    case KW_SOURCES: status = kw_initial_offsets_parse(text, out, err); break;
+    case KW_OFFSETS: status = kw_batch_end_parse(text, &checkpoint->dialect, out, err); break;
+    case KW_COMMITS: status = kw_batch_commit_parse(text, &checkpoint->dialect, err); break;
+    }
+    return blame(checkpoint, entry, status, err);
+}
+
+/* Where batch `id` ended. Batch -1 ends where batch 0 starts. */
+static kw_status load_end(kw_checkpoint *checkpoint, int64_t id, kw_offsets *out, kw_error *err) {
+    const char *why = "it is missing, and says where the newest batch starts";
+    kw_status status = id < 0 ? KW_END : load(checkpoint, (kw_entry){KW_OFFSETS, id}, why, out, err);
+    return status == KW_END ? load(checkpoint, initial_entry, why, out, err) : status;
+}
+
+static kw_status recover_batch(kw_checkpoint *checkpoint, int64_t planned, int64_t committed,
+                               kw_cursor *cursor, kw_error *err) {
+    if (planned > BATCH_ID_MAX)
+        return refuse(checkpoint, (kw_entry){KW_OFFSETS, planned}, "its number is too high for a batch", err);
+    kw_status status = KW_OK;
+    if (committed >= 0) status = load(checkpoint, (kw_entry){KW_COMMITS, committed}, "it is gone", NULL, err);
+    /* Spark needs the batch before, even if the newest is committed. The newest comes last, for its dialect.
+     */
+    if (status == KW_OK && (planned > 0 || committed < 0))
+        status = load_end(checkpoint, planned - 1, &cursor->from, err);
+    if (status == KW_OK) status = load_end(checkpoint, planned, &cursor->until, err);
+    if (status != KW_OK) return status;
+    cursor->batch_id = planned;
+    cursor->stage = KW_STAGE_PLANNED;
+    if (committed == planned) advance(cursor);
+    return KW_OK;
+}
+
+static kw_status recover_start(kw_checkpoint *checkpoint, const kw_shelf_contents *offsets,
+                               const kw_shelf_contents *commits, kw_cursor *cursor, kw_error *err) {
+    if (offsets->stranger[0] || commits->stranger[0])
+        return kw_error_set(err, KW_ERR_CHECKPOINT,
+                            "STATE_STORE_CHECKPOINT_LOCATION_NOT_EMPTY: %s has no batch, but has %s/%s; "
+                            "move that away, or choose another checkpointLocation",
+                            checkpoint->folder.root, offsets->stranger[0] ? "offsets" : "commits",
+                            offsets->stranger[0] ? offsets->stranger : commits->stranger);
+    kw_status status = load(checkpoint, initial_entry, NULL, &cursor->from, err);
+    if (status == KW_OK) cursor->stage = KW_STAGE_STARTED;
+    return status == KW_END ? KW_OK : status;
+}
+
+static kw_status add_metadata(kw_folder *folder, kw_error *err) {
+    const kw_system *system = kw_system_of(folder->config);
+    uint8_t random[16];
+    int result = system->random(system->context, random, sizeof random);
+    if (result < 0) return kw_error_set(err, KW_ERR_SYSTEM, "cannot draw a query id: %s", strerror(-result));
+    kw_buffer_clear(&folder->text);
+    kw_query_id_write(random, &folder->text);
+    return kw_folder_add(folder, metadata_entry, err);
+}
+
+static kw_status tidy(kw_folder *folder, int64_t planned, kw_error *err) {
+    kw_status status = kw_folder_tidy(folder, KW_SOURCES, 0, INT64_MAX, err);
+    if (status == KW_OK)
+        status = kw_folder_tidy(folder, KW_OFFSETS, planned - BATCHES_RETAINED, planned, err);
+    if (status == KW_OK)
+        status = kw_folder_tidy(folder, KW_COMMITS, planned - BATCHES_RETAINED, planned, err);
+    return status == KW_OK ? kw_folder_tidy(folder, KW_METADATA, 0, 0, err) : status;
+}
+
+/* Changes nothing until all that it needs has been read and found sound. */
+static kw_status recover(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
+    kw_folder *folder = &checkpoint->folder;
+    kw_shelf_contents offsets, commits;
+    kw_status status = kw_folder_scan(folder, KW_OFFSETS, &offsets, err);
+    if (status == KW_OK) status = kw_folder_scan(folder, KW_COMMITS, &commits, err);
+    if (status != KW_OK) return status;
+    bool begun = offsets.newest >= 0;
+    if (commits.newest > offsets.newest)
+        return refuse(checkpoint, (kw_entry){KW_COMMITS, commits.newest},
+                      begun ? "CONCURRENT_STREAM_LOG_UPDATE: it commits a batch that is not in offsets/"
+                            : "STATE_STORE_CHECKPOINT_LOCATION_NOT_EMPTY: offsets/ has no batch",
+                      err);
+
+    const char *why = "STREAMING_CHECKPOINT_MISSING_METADATA_FILE: it is missing, though batches have run";
+    kw_status metadata = load(checkpoint, metadata_entry, begun ? why : NULL, NULL, err);
+    if (metadata < 0) return metadata;
+    status = begun ? recover_batch(checkpoint, offsets.newest, commits.newest, cursor, err)
+                   : recover_start(checkpoint, &offsets, &commits, cursor, err);
+    if (status == KW_OK) status = tidy(folder, offsets.newest, err);
+    return status == KW_OK && metadata == KW_END ? add_metadata(folder, err) : status;
+}
+
+kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
+                             kw_cursor *cursor, kw_error *err) {
+    kw_buffer none = kw_buffer_make(config->allocator, SIZE_MAX); /* For parts of a file, which is bounded. */
+    *checkpoint = (kw_checkpoint){.durable = path != NULL, .dialect = {.conf = none, .source_name = none}};
+    if (!path) return KW_OK;
+    kw_status status = kw_folder_open(&checkpoint->folder, config, path, err);
+    return status == KW_OK ? recover(checkpoint, cursor, err) : status;
+}
+
+void kw_checkpoint_close(kw_checkpoint *checkpoint) {
+    if (checkpoint->durable) kw_folder_close(&checkpoint->folder);
+    kw_buffer_deinit(&checkpoint->dialect.conf);
+    kw_buffer_deinit(&checkpoint->dialect.source_name);
+}
+
+static kw_status save(kw_checkpoint *checkpoint, kw_shelf shelf, const kw_cursor *cursor, kw_error *err) {
+    if (!checkpoint->durable) return KW_OK;
+    kw_folder *folder = &checkpoint->folder;
+    const kw_system *system = kw_system_of(folder->config);
+    kw_buffer_clear(&folder->text);
+    if (shelf == KW_SOURCES) {
+        kw_initial_offsets_write(&cursor->from, &folder->text);
+    } else if (shelf == KW_OFFSETS) {
+        kw_batch_end_write(&checkpoint->dialect, system->wall_ms(system->context), &cursor->until,
+                           &folder->text);
+    } else {
+        kw_batch_commit_write(&checkpoint->dialect, &folder->text);
+    }
+    return kw_folder_add(folder, (kw_entry){shelf, cursor->batch_id}, err);
+}
+
+kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
+    assert(cursor->stage == KW_STAGE_NEW);
+    kw_status status = save(checkpoint, KW_SOURCES, cursor, err);
+    if (status == KW_OK) cursor->stage = KW_STAGE_STARTED;
+    return status;
+}
+
+kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
+    assert(cursor->stage == KW_STAGE_STARTED);
+    kw_status status = save(checkpoint, KW_OFFSETS, cursor, err);
+    if (status != KW_OK) return status;
+    cursor->stage = KW_STAGE_PLANNED;
+    int64_t expired = cursor->batch_id - BATCHES_RETAINED - 1;
+    if (checkpoint->durable && expired >= 0) {
+        kw_folder_remove(&checkpoint->folder, (kw_entry){KW_COMMITS, expired});
+        kw_folder_remove(&checkpoint->folder, (kw_entry){KW_OFFSETS, expired});
+    }
+    return KW_OK;
+}
+
+kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
+    assert(cursor->stage == KW_STAGE_PLANNED);
+    kw_status status = save(checkpoint, KW_COMMITS, cursor, err);
+    if (status == KW_OK) advance(cursor);
+    return status;
+}

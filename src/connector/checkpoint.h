@@ -1,0 +1,56 @@
+/* A stream's place, and the write-ahead log that keeps it across runs, in Spark's format. */
+#ifndef KW_CONNECTOR_CHECKPOINT_H
+#define KW_CONNECTOR_CHECKPOINT_H
+
+#include "src/connector/checkpoint_folder.h"
+#include "src/connector/checkpoint_text.h"
+
+typedef enum {
+    KW_STAGE_NEW,     /* Nothing says yet where batch 0 starts. */
+    KW_STAGE_STARTED, /* `from` is known. */
+    KW_STAGE_PLANNED, /* So is `until`, and the batch must run with just those bounds. */
+} kw_stage;
+
+/* The batch that is to run next. */
+typedef struct {
+    int64_t batch_id;
+    kw_stage stage;
+    kw_offsets from, until;
+} kw_cursor;
+
+static inline kw_cursor kw_cursor_make(const kw_allocator *allocator) {
+    return (kw_cursor){.from = kw_offsets_make(allocator), .until = kw_offsets_make(allocator)};
+}
+
+void kw_cursor_deinit(kw_cursor *cursor);
+
+typedef struct {
+    bool durable; /* Otherwise there is no folder, and only the cursor moves. */
+    kw_folder folder;
+    kw_dialect dialect;
+} kw_checkpoint;
+
+/* The local path in a `checkpointLocation`, as a view of it. Touches no file. */
+KW_MUST_USE kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *err);
+
+/*
+ * Locks the checkpoint at `path` (borrowed; NULL for none), creating it if need be, and moves a new `cursor`
+ * to where it left off. One that is damaged or in use is KW_ERR_CHECKPOINT, and is left as it is. Close
+ * after a failure too. Here and below, `err` is not NULL.
+ */
+KW_MUST_USE kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
+                                         kw_cursor *cursor, kw_error *err);
+void kw_checkpoint_close(kw_checkpoint *checkpoint);
+
+/* Each of these makes one step durable, and then moves the cursor to the next stage. */
+
+/* Records `from` as the start of batch 0. */
+KW_MUST_USE kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+
+/* Records `until`, before any of the batch's rows leave, and drops the oldest batch's files. */
+KW_MUST_USE kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+
+/* Records that the sink has the batch. The next one starts at its end. */
+KW_MUST_USE kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+
+#endif

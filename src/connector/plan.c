@@ -1,0 +1,70 @@
+#include "src/connector/plan.h"
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+void kw_ranges_deinit(kw_ranges *ranges) {
+    kw_free(ranges->allocator, ranges->items);
+    *ranges = (kw_ranges){.allocator = ranges->allocator};
+}
+
+kw_status kw_plan_earliest(const kw_offsets *from, const kw_offsets *until, unsigned which, kw_offsets *out,
+                           kw_error *err) {
+    kw_offsets_clear(out);
+    kw_status status = KW_OK;
+    for (size_t i = 0; i < until->count && status == KW_OK; i++) {
+        const kw_position *end = &until->items[i], *start = kw_offsets_find(from, end);
+        if (!start || (which & KW_PLAN_BACKWARD && start->offset > end->offset) ||
+            (which & KW_PLAN_FORWARD && start->offset < end->offset))
+            status = kw_offsets_add(out, (kw_position){end->topic, end->partition, KW_EARLIEST}, err);
+    }
+    return status;
+}
+
+static int64_t start_of(const kw_position *stored, const kw_position *earliest, int64_t until) {
+    if (!earliest) return stored ? stored->offset : until;
+    if (earliest->offset < 0) return until;
+    if (!stored || stored->offset > until) return earliest->offset;
+    return KW_MAX(stored->offset, earliest->offset);
+}
+
+kw_status kw_plan_ranges(const kw_offsets *from, const kw_offsets *earliest, const kw_offsets *until,
+                         kw_ranges *out, kw_error *err) {
+    kw_range *items = kw_grow(out->allocator, out->items, &out->capacity, until->count, sizeof *items);
+    if (!items) return kw_error_nomem(err, "a batch's ranges");
+    out->items = items;
+    out->count = until->count;
+    for (size_t i = 0; i < until->count; i++) {
+        const kw_position *end = &until->items[i];
+        int64_t start = start_of(kw_offsets_find(from, end), kw_offsets_find(earliest, end), end->offset);
+        items[i] = (kw_range){{end->topic, end->partition, KW_MIN(start, end->offset)}, end->offset};
+    }
+    return KW_OK;
+}
+
+int64_t kw_plan_size(const kw_ranges *ranges) {
+    int64_t total = 0;
+    for (size_t i = 0; i < ranges->count; i++)
+        if (__builtin_add_overflow(total, ranges->items[i].until - ranges->items[i].from.offset, &total))
+            return INT64_MAX;
+    return total;
+}
+
+/* In doubles and dividing first, because batch boundaries must round as Spark's do. */
+static int64_t share_of(int64_t limit, int64_t size, int64_t total) {
+    double fraction = (double)size / (double)total;
+    double share = (double)limit * fraction;
+    if (share < 1) return 1;
+    return share >= 0x1p63 ? INT64_MAX : (int64_t)share;
+}
+
+void kw_plan_limit(kw_ranges *ranges, int64_t limit) {
+    int64_t total = kw_plan_size(ranges);
+    for (size_t i = 0; i < ranges->count; i++) {
+        kw_range *range = &ranges->items[i];
+        int64_t size = range->until - range->from.offset;
+        if (size == 0) continue;
+        int64_t share = share_of(limit, size, total);
+        range->until = range->from.offset + KW_MIN(size, share);
+    }
+}

@@ -1,0 +1,45 @@
+/* From two sets of offsets to the ranges of a batch. Pure functions, with Spark's arithmetic. */
+#ifndef KW_CONNECTOR_PLAN_H
+#define KW_CONNECTOR_PLAN_H
+
+#include "src/connector/offsets.h"
+
+/* Half-open, and never inverted. */
+typedef struct {
+    kw_position from;
+    int64_t until;
+} kw_range;
+
+/* In the order of a kw_offsets, from which they borrow their topics. */
+typedef struct {
+    const kw_allocator *allocator;
+    kw_range *items;
+    size_t count, capacity;
+} kw_ranges;
+
+void kw_ranges_deinit(kw_ranges *ranges);
+
+/* Besides new partitions, which ones are to start no sooner than their earliest offset. */
+enum {
+    KW_PLAN_BACKWARD = 1, /* Those whose end has fallen below their start: they begin again. */
+    KW_PLAN_FORWARD = 2,  /* Those with something to read: they skip what has aged out. */
+};
+
+/* Replaces `out` with the partitions whose earliest offset kw_plan_ranges() needs, each at KW_EARLIEST. */
+KW_MUST_USE kw_status kw_plan_earliest(const kw_offsets *from, const kw_offsets *until, unsigned which,
+                                       kw_offsets *out, kw_error *err);
+
+/*
+ * Replaces `out` with one range, perhaps empty, for each partition of `until`. `earliest` is the result of
+ * kw_plan_earliest() after a lookup; a partition that is still negative there gets an empty range.
+ */
+KW_MUST_USE kw_status kw_plan_ranges(const kw_offsets *from, const kw_offsets *earliest,
+                                     const kw_offsets *until, kw_ranges *out, kw_error *err);
+
+/* `maxOffsetsPerTrigger`: shortens the ranges in proportion to their sizes. */
+void kw_plan_limit(kw_ranges *ranges, int64_t limit);
+
+/* The number of offsets in all ranges, or INT64_MAX if that is less. */
+int64_t kw_plan_size(const kw_ranges *ranges);
+
+#endif

@@ -1,0 +1,12 @@
+/* A batch read: pins its bounds, then runs them as one batch. */
+#ifndef KW_CONNECTOR_READ_H
+#define KW_CONNECTOR_READ_H
+
+#include "src/connector/batch.h"
+#include "src/connector/bound.h"
+
+/* Returns as kw_batcher_run() does. */
+KW_MUST_USE kw_status kw_read_run(kw_source *source, const kw_bounds *bounds, kw_batcher *batcher,
+                                  kw_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+#include "src/connector/source.h"
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "net/system.h"
+
+#define RELISTS_MAX 5 /* Topics may be deleted one after another. */
+
+kw_status kw_source_init(kw_source *source, const kw_config *config, kw_error *err) {
+    *source = (kw_source){.config = config};
+    kw_status status = kw_subscription_init(&source->subscription, config, err);
+    return status == KW_OK ? kw_client_new(config, &source->client, err) : status;
+}
+
+void kw_source_deinit(kw_source *source) {
+    kw_client_free(source->client);
+    kw_subscription_deinit(&source->subscription);
+}
+
+void kw_source_stop(kw_source *source) {
+    atomic_store(&source->stopped, true);
+    kw_client_wake(source->client);
+}
+
+kw_time kw_source_now(const kw_source *source) {
+    const kw_system *system = kw_system_of(source->config);
+    return system->monotonic_ms(system->context);
+}
+
+kw_status kw_source_sleep(kw_source *source, int64_t duration_ms, kw_error *err) {
+    kw_time start = kw_source_now(source);
+    while (!kw_source_stopped(source)) {
+        int64_t left = duration_ms - (kw_source_now(source) - start);
+        if (left <= 0) return KW_OK;
+        kw_status status = kw_client_step(source->client, (int)KW_MIN(left, INT32_MAX), err);
+        if (status < 0) return status;
+    }
+    return KW_INTERRUPTED;
+}
+
+/* Asks for `count` offsets, or with no `queries` for the subscription's topics. On KW_OK, free `*out`. */
+static kw_status ask(kw_source *source, const kw_offset_query *queries, size_t count, kw_lookup **out,
+                     kw_error *err) {
+    const kw_subscription *wanted = &source->subscription;
+    while (!kw_source_stopped(source)) {
+        kw_status status =
+            queries ? kw_lookup_offsets(source->client, queries, count, out, err)
+                    : kw_lookup_metadata(source->client, wanted->topics, wanted->topic_count, out, err);
+        if (status != KW_OK) return status;
+        status = kw_lookup_wait(*out, KW_FOREVER, err);
+        if (status == KW_OK) return KW_OK;
+        kw_lookup_free(*out);
+        if (status != KW_ERR_TIMEOUT || !source->patient) return status;
+        kw_log(&source->config->logger, KW_LOG_WARNING, "%s; the stream keeps trying", err->message);
+    }
+    return KW_INTERRUPTED;
+}
+
+kw_status kw_source_list(kw_source *source, kw_offsets *out, kw_error *err) {
+    kw_lookup *lookup;
+    kw_status status = ask(source, NULL, 0, &lookup, err);
+    if (status != KW_OK) return status;
+    status = kw_subscription_select(&source->subscription, kw_lookup_cluster(lookup), out, err);
+    kw_lookup_free(lookup);
+    return status;
+}
+
+static bool is_open(const kw_position *item, const kw_offsets *among) {
+    return item->offset < 0 && (!among || kw_offsets_find(among, item));
+}
+
+/* Resolves the partitions that are also in `among`, or all if that is NULL. */
+static kw_status resolve_among(kw_source *source, kw_offsets *offsets, const kw_offsets *among,
+                               kw_error *err) {
+    kw_offset_query *queries = kw_calloc(source->config->allocator, offsets->count, sizeof *queries);
+    if (!queries) return kw_error_nomem(err, "an offset lookup");
+    size_t count = 0;
+    for (size_t i = 0; i < offsets->count; i++) {
+        const kw_position *item = &offsets->items[i];
+        if (is_open(item, among))
+            queries[count++] = (kw_offset_query){item->topic, item->partition, item->offset};
+    }
+    kw_lookup *lookup = NULL;
+    kw_status status = count ? ask(source, queries, count, &lookup, err) : KW_OK;
+    kw_free(source->config->allocator, queries);
+    if (status != KW_OK) return status;
+
+    for (size_t i = 0, answer = 0; i < offsets->count; i++)
+        if (is_open(&offsets->items[i], among))
+            offsets->items[i].offset = kw_lookup_offset(lookup, answer++)->offset;
+    kw_lookup_free(lookup);
+    return KW_OK;
+}
+
+kw_status kw_source_resolve(kw_source *source, kw_offsets *offsets, kw_error *err) {
+    kw_status status = offsets->count ? resolve_among(source, offsets, NULL, err) : KW_OK;
+    kw_offsets present = kw_offsets_make(source->config->allocator);
+    for (int i = 0; i < RELISTS_MAX && status == KW_ERR_NO_TOPIC; i++) {
+        status = kw_source_list(source, &present, err);
+        if (status != KW_OK) break;
+        status = resolve_among(source, offsets, &present, err);
+    }
+    kw_offsets_deinit(&present);
+    return status;
+}
+
+kw_status kw_source_extent(kw_source *source, const kw_position *partition, int64_t *earliest,
+                           int64_t *latest, kw_error *err) {
+    const kw_offset_query queries[] = {
+        {partition->topic, partition->partition, KW_EARLIEST},
+        {partition->topic, partition->partition, KW_LATEST},
+    };
+    kw_lookup *lookup;
+    kw_status status = ask(source, queries, KW_COUNT_OF(queries), &lookup, err);
+    if (status != KW_OK) return status;
+    *earliest = kw_lookup_offset(lookup, 0)->offset;
+    *latest = kw_lookup_offset(lookup, 1)->offset;
+    kw_lookup_free(lookup);
+    return KW_OK;
+}

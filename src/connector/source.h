@@ -1,0 +1,44 @@
+/* The cluster as a query sees it: blocking questions that a stop cuts short with KW_INTERRUPTED. */
+#ifndef KW_CONNECTOR_SOURCE_H
+#define KW_CONNECTOR_SOURCE_H
+
+#include "src/connector/subscription.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const kw_config *config;
+    kw_client *client;
+    kw_subscription subscription;
+    atomic_bool stopped;
+    bool patient; /* A question that times out is asked again, with a warning, for as long as it takes. */
+} kw_source;
+
+/* Contacts no broker. `config` must outlive the source. Deinit it after a failure too. */
+KW_MUST_USE kw_status kw_source_init(kw_source *source, const kw_config *config, kw_error *err);
+void kw_source_deinit(kw_source *source);
+
+/* Safe in a signal handler and from any thread. */
+void kw_source_stop(kw_source *source);
+
+static inline bool kw_source_stopped(kw_source *source) { return atomic_load(&source->stopped); }
+
+kw_time kw_source_now(const kw_source *source);
+
+/* Keeps the client's connections served meanwhile. */
+KW_MUST_USE kw_status kw_source_sleep(kw_source *source, int64_t duration_ms, kw_error *err);
+
+/* Replaces `out` with the subscribed partitions as they are now, each at KW_LATEST. */
+KW_MUST_USE kw_status kw_source_list(kw_source *source, kw_offsets *out, kw_error *err);
+
+/*
+ * Looks up the offsets that are KW_EARLIEST or KW_LATEST. Those of a deleted topic stay as they are, unless
+ * the subscription names it: that is KW_ERR_NO_TOPIC.
+ */
+KW_MUST_USE kw_status kw_source_resolve(kw_source *source, kw_offsets *offsets, kw_error *err);
+
+/* The present start and end of one partition's log. */
+KW_MUST_USE kw_status kw_source_extent(kw_source *source, const kw_position *partition, int64_t *earliest,
+                                       int64_t *latest, kw_error *err);
+
+#endif

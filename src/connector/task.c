@@ -1,0 +1,161 @@
+#include "src/connector/task.h"
+
+#include "base/error.h"
+#include "src/connector/loss.h"
+
+#include <stdlib.h>
+
+#define UNKNOWN_TOPIC_ID 100 /* Kafka's code, which the reader gives for a re-created topic. */
+#define FLICKERS_MAX 10
+
+kw_status kw_task_init(kw_task *task, kw_source *source, kw_error *err) {
+    *task = (kw_task){.source = source};
+    return kw_reader_new(source->client, &task->reader, err);
+}
+
+void kw_task_deinit(kw_task *task) { kw_reader_free(task->reader); }
+
+static bool is_empty(const kw_range *range) { return range->from.offset >= range->until; }
+
+static void forget(kw_task *task, const kw_position *partition) {
+    kw_reader_remove(task->reader, partition->topic, partition->partition);
+}
+
+void kw_task_forget(kw_task *task, const kw_offsets *before, const kw_offsets *now) {
+    for (size_t i = 0; i < before->count; i++)
+        if (!kw_offsets_find(now, &before->items[i])) forget(task, &before->items[i]);
+}
+
+static kw_status seek(kw_task *task, const kw_range *range, kw_error *err) {
+    const kw_position *from = &range->from;
+    if (is_empty(range)) return KW_OK;
+    return kw_reader_seek(task->reader, from->topic, from->partition, from->offset, range->until, err);
+}
+
+static int64_t position_of(const kw_task *task, const kw_range *range) {
+    return kw_reader_position(task->reader, range->from.topic, range->from.partition);
+}
+
+kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err) {
+    task->ranges = ranges;
+    task->stalled_with = -1;
+    kw_status status = KW_OK;
+    for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
+        const kw_range *range = &ranges->items[i];
+        /* After a jump, what the reader knows of the partition may be of an older topic of that name. */
+        if (position_of(task, range) != range->from.offset) forget(task, &range->from);
+        status = seek(task, range, err);
+    }
+    return status;
+}
+
+/* Leaves in `range` only what has not been read. */
+static void catch_up(const kw_task *task, kw_range *range) {
+    int64_t position = position_of(task, range);
+    if (position >= 0) range->from.offset = KW_MIN(position, range->until);
+}
+
+/* Reports a loss and, if the query may go on, moves the range past it. */
+static kw_status suffer(kw_task *task, kw_range *range, kw_loss loss, kw_error *err) {
+    kw_status status = kw_loss_report(task->source->config, &loss, err);
+    if (status != KW_OK) return status;
+    range->from.offset = loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume, range->until);
+    forget(task, &range->from);
+    return seek(task, range, err);
+}
+
+/* Takes KW_ERR_NO_TOPIC in `err`. As in Spark, that is no loss but an error if the options name the topic. */
+static kw_status mend_missing_topic(kw_task *task, kw_range *range, kw_error *err) {
+    if (kw_subscription_names(&task->source->subscription, range->from.topic)) return KW_ERR_NO_TOPIC;
+    return suffer(task, range, (kw_loss){KW_LOSS_TOPIC_GONE, *range, KW_NOWHERE}, err);
+}
+
+/* Takes the reader's KW_ERR_DATA_LOSS in `err`. */
+static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
+    const kw_error failure = *err;
+    int64_t earliest, latest;
+    kw_status status = kw_source_extent(task->source, &range->from, &earliest, &latest, err);
+    if (status != KW_OK) return status;
+
+    if (failure.broker_code == UNKNOWN_TOPIC_ID) {
+        kw_loss loss = {KW_LOSS_RE_CREATED, {range->from, range->from.offset}, earliest};
+        range->until = KW_MIN(range->until, latest);
+        return suffer(task, range, loss, err);
+    }
+    kw_loss loss = kw_loss_out_of_range(range, earliest, latest);
+    if (loss.kind == KW_LOSS_FLICKERED && ++task->flickers > FLICKERS_MAX)
+        return kw_error_copy(err, &failure);
+    return suffer(task, range, loss, err);
+}
+
+/* Takes the failure of one partition in `err`. KW_OK means that reading can go on. */
+static kw_status mend(kw_task *task, const kw_records *failed, kw_status status, kw_error *err) {
+    if (status != KW_ERR_DATA_LOSS && status != KW_ERR_NO_TOPIC) return status;
+    const kw_position key = {.topic = failed->topic, .partition = failed->partition};
+    kw_range *range =
+        bsearch(&key, task->ranges->items, task->ranges->count, sizeof *range, kw_position_compare);
+    if (!range) return status;
+    catch_up(task, range);
+    if (is_empty(range) && err->broker_code != UNKNOWN_TOPIC_ID) {
+        forget(task, &range->from); /* Only a prefetch failed. The batch that needs it will find out why. */
+        return KW_OK;
+    }
+    if (status == KW_ERR_DATA_LOSS) status = mend_position(task, range, err);
+    return status == KW_ERR_NO_TOPIC ? mend_missing_topic(task, range, err) : status;
+}
+
+/* Looks for the reason why a range does not move. Clears `*answering` if the cluster was slow to say. */
+static kw_status examine(kw_task *task, kw_range *range, bool *answering, kw_error *err) {
+    const kw_config *config = task->source->config;
+    kw_time asked = kw_source_now(task->source);
+    int64_t earliest, latest;
+    kw_status status = kw_source_extent(task->source, &range->from, &earliest, &latest, err);
+    int64_t waited = kw_source_now(task->source) - asked;
+    if (waited >= kw_config_number(config, KW_OPT_POLL_TIMEOUT_MS) ||
+        waited >= kw_config_number(config, KW_OPT_API_TIMEOUT_MS))
+        *answering = false;
+
+    if (status == KW_ERR_NO_TOPIC) return mend_missing_topic(task, range, err);
+    if (status != KW_OK || range->from.offset < latest) return status;
+    return suffer(task, range, kw_loss_out_of_range(range, earliest, latest), err);
+}
+
+/* Takes the reader's KW_ERR_TIMEOUT in `err`, and tells an outage from a shrunken log and a stuck fetch. */
+static kw_status unstick(kw_task *task, kw_error *err) {
+    const kw_error timeout = *err;
+    kw_ranges *ranges = task->ranges;
+    for (size_t i = 0; i < ranges->count; i++) catch_up(task, &ranges->items[i]);
+    int64_t left = kw_plan_size(ranges);
+
+    bool answering = true;
+    for (size_t i = 0; i < ranges->count; i++) {
+        kw_status status =
+            is_empty(&ranges->items[i]) ? KW_OK : examine(task, &ranges->items[i], &answering, err);
+        if (status != KW_OK) return status;
+    }
+    if (kw_plan_size(ranges) < left) return KW_OK;
+
+    /* An outage may have ended just now, so a stream gives up only after a whole timeout without one. */
+    if (!task->source->patient || (answering && task->stalled_with == left))
+        return kw_error_copy(err, &timeout);
+    task->stalled_with = answering ? left : -1;
+    kw_log(&task->source->config->logger, KW_LOG_WARNING, "%s; the stream keeps trying", timeout.message);
+    return KW_OK;
+}
+
+kw_status kw_task_next(kw_task *task, kw_records *out, kw_error *err) {
+    while (!kw_source_stopped(task->source)) {
+        kw_status status = kw_reader_next(task->reader, KW_FOREVER, out, err);
+        if (status >= 0) {
+            task->flickers = 0;
+            return status;
+        }
+        if (out->topic) {
+            status = mend(task, out, status, err);
+        } else if (status == KW_ERR_TIMEOUT) {
+            status = unstick(task, err);
+        }
+        if (status != KW_OK) return status;
+    }
+    return KW_INTERRUPTED;
+}

@@ -1,0 +1,31 @@
+/* Reading a list of ranges to their ends, through gaps, losses and outages. It knows of no sink. */
+#ifndef KW_CONNECTOR_TASK_H
+#define KW_CONNECTOR_TASK_H
+
+#include "src/connector/plan.h"
+#include "src/connector/source.h"
+
+#include <kwire/reader.h>
+
+typedef struct {
+    kw_source *source;
+    kw_reader *reader; /* One for all batches, so that what it has prefetched serves the next. */
+    kw_ranges *ranges;
+    int64_t stalled_with; /* Offsets left at the last timeout, if the cluster was answering; or -1. */
+    unsigned flickers;    /* Since the last record. */
+} kw_task;
+
+/* Deinit after a failure too. */
+KW_MUST_USE kw_status kw_task_init(kw_task *task, kw_source *source, kw_error *err);
+void kw_task_deinit(kw_task *task);
+
+/* Sets the ranges to read. They must last until the task has ended, and it changes them as it goes. */
+KW_MUST_USE kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err);
+
+/* Blocks for the next records, as from kw_reader_next(). KW_END after the last, KW_INTERRUPTED on a stop. */
+KW_MUST_USE kw_status kw_task_next(kw_task *task, kw_records *out, kw_error *err);
+
+/* Frees what the reader holds for the partitions of `before` that are not in `now`. */
+void kw_task_forget(kw_task *task, const kw_offsets *before, const kw_offsets *now);
+
+#endif
