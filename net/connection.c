@@ -59,7 +59,7 @@ static void hang_up(kw_connection *c, const kw_error *error) {
     c->stream = NULL;
     c->state = KW_CLOSED;
     c->throttled_until = 0;
-    c->sent_one_way = false;
+    c->sent_one_way = c->retired = false;
     kw_list_remove(&c->starved);
     kw_budget_give(&c->net->budget, &c->inbox.block);
     c->inbox = (kw_inbox){0};
@@ -77,6 +77,11 @@ void kw_connection_close(kw_connection *c, const char *reason) {
     kw_error_format(&error, KW_ERR_UNREACHABLE, "broker %s: closed the connection: %s", c->name, reason);
     kw_log(c->net->logger, KW_LOG_INFO, "%s", error.message);
     hang_up(c, &error);
+}
+
+void kw_connection_retire(kw_connection *c) {
+    c->retired = true;
+    kw_timer_set(&c->net->loop, &c->timer, now_of(c));
 }
 
 /* `status` is KW_END if the broker hung up, and otherwise that of `error`. */
@@ -232,7 +237,7 @@ static kw_time deadline(const kw_connection *c) {
 
 static void schedule(kw_connection *c) {
     kw_time due = c->throttled_until > now_of(c) ? c->throttled_until : deadline(c);
-    kw_timer_set(&c->net->loop, &c->timer, due);
+    kw_timer_set(&c->net->loop, &c->timer, c->retired ? now_of(c) : due);
 }
 
 static kw_status establish(kw_connection *c, kw_error *err) {
@@ -260,6 +265,7 @@ static void service(void *owner, unsigned events) {
 
 static void on_timer(kw_timer *timer) {
     kw_connection *c = KW_CONTAINER_OF(timer, kw_connection, timer);
+    if (c->retired) kw_connection_close(c, "the broker has moved");
     if (c->state == KW_CLOSED || c->state == KW_DIALING) return; /* A backoff ended: waking was all. */
     service(c, kw_list_linked(&c->starved) ? 0 : KW_READABLE);
     if (c->state == KW_CLOSED || now_of(c) < deadline(c)) return;

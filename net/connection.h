@@ -17,8 +17,8 @@ typedef struct kw_reply {
     const kw_error *error; /* NULL on success. */
     bool sent;             /* The whole request left, so the broker may have acted on it. */
     int16_t version;
-    const void *body; /* The API's response struct, valid during the callback. NULL for a one-way call. */
-    kw_block *frame;  /* What `body` points into. To keep it, copy this and clear it. */
+    void *body;      /* The API's response struct, valid during the callback. NULL for a one-way call. */
+    kw_block *frame; /* What `body` points into. To keep it, copy this and clear it. */
 } kw_reply;
 
 typedef struct kw_call {
@@ -52,6 +52,7 @@ typedef struct kw_connection {
     size_t call_count;
     uint32_t next_id;
     bool sent_one_way;
+    bool retired;
 
     kw_timer timer;
     unsigned failures; /* In a row. */
@@ -88,6 +89,9 @@ void kw_connection_forget(kw_connection *connection, const void *context);
 
 /* Closes it on purpose, with no backoff. Unanswered calls fail with KW_ERR_UNREACHABLE and `reason`. */
 void kw_connection_close(kw_connection *connection, const char *reason);
+
+/* The same, but later, from the loop: for callers that cannot have calls fail under them. */
+void kw_connection_retire(kw_connection *connection);
 
 /* A connection whose reply waited for memory that is now free, or NULL. Pass it to kw_connection_resume(). */
 kw_connection *kw_connection_resumable(const kw_net *net);

@@ -1,0 +1,17 @@
+libkwire_la_SOURCES += \
+	src/client/batch.c src/client/batch.h \
+	src/client/client.c src/client/client.h \
+	src/client/cursor.c src/client/cursor.h \
+	src/client/fetcher.c src/client/fetcher.h \
+	src/client/health.c src/client/health.h \
+	src/client/link.c src/client/link.h \
+	src/client/lookup.c \
+	src/client/metadata.c src/client/metadata.h \
+	src/client/nodes.c src/client/nodes.h \
+	src/client/offsets.c src/client/offsets.h \
+	src/client/producer.c \
+	src/client/queue.c src/client/queue.h \
+	src/client/reader.c \
+	src/client/sender.c src/client/sender.h \
+	src/client/snapshot.c src/client/snapshot.h \
+	src/client/topology.c src/client/topology.h

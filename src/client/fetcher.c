@@ -1,0 +1,320 @@
+#include "src/client/fetcher.h"
+
+#include "base/alloc.h"
+#include "proto/errors.h"
+
+#define UNREAD_REPLIES_MAX 2
+#define FRUITLESS_PAUSE_MS 10
+
+typedef struct {
+    kw_link link;
+    kw_fetcher *fetcher;
+    bool waiting;        /* For a reply. */
+    kw_cursor **entries; /* What the Fetch asks for. One is cleared if its answer is no longer wanted. */
+    size_t entry_count, entry_capacity;
+    kw_time sent_at, resume_at;
+    unsigned unread; /* Replies with data since the drain numbered `drain`. */
+    uint64_t drain;
+} source;
+
+static source *source_at(const kw_fetcher *f, size_t index) { return (source *)f->sources.items[index]; }
+
+void kw_fetcher_init(kw_fetcher *f, kw_client *client) {
+    *f = (kw_fetcher){.client = client, .sources = kw_links_make(client, KW_FOR_RECORDS, sizeof(source))};
+    kw_list_init(&f->rotation);
+    kw_list_init(&f->ready);
+}
+
+void kw_fetcher_deinit(kw_fetcher *f) {
+    for (size_t i = 0; i < f->sources.count; i++)
+        if (source_at(f, i)) kw_free(f->client->net.allocator, source_at(f, i)->entries);
+    kw_links_deinit(&f->sources);
+}
+
+static void look_again(kw_fetcher *f) {
+    f->due = 0;
+    kw_client_wake_at(f->client, 0);
+}
+
+void kw_fetcher_review(kw_fetcher *f, kw_cursor *c) {
+    if (c->paused || kw_cursor_finished(c) ||
+        (!c->failure && (!kw_cursor_resolved(c) || kw_list_empty(&c->slices)))) {
+        kw_list_remove(&c->turn);
+    } else if (!kw_list_linked(&c->turn)) {
+        kw_list_push(&f->ready, &c->turn);
+    }
+    look_again(f);
+}
+
+void kw_fetcher_fail(kw_fetcher *f, kw_cursor *c, const kw_error *error) {
+    kw_cursor_unask(c);
+    if (!c->failure) c->failure = kw_alloc(f->client->net.allocator, sizeof *c->failure);
+    if (c->failure) {
+        *c->failure = *error;
+    } else {
+        kw_client_fail_nomem(f->client, "an error message");
+    }
+    kw_fetcher_review(f, c);
+}
+
+void kw_fetcher_drained(kw_fetcher *f) {
+    f->drains++;
+    if (f->gated) look_again(f);
+    f->gated = false;
+}
+
+/* Replies */
+
+static void retry_later(kw_fetcher *f, kw_cursor *c) {
+    c->retry_at = kw_client_retry_at(f->client, ++c->failures);
+}
+
+static void take_error(kw_fetcher *f, kw_cursor *c, int code) {
+    kw_error error;
+    if (code == KW_E_OFFSET_OUT_OF_RANGE) {
+        kw_error_format(&error, KW_ERR_DATA_LOSS,
+                        "offset %" PRId64 " of %s-%" PRId32
+                        " is outside the log: it was deleted, or never written",
+                        c->fetch_offset, c->topic->name, c->partition);
+        error.broker_code = code;
+        kw_fetcher_fail(f, c, &error);
+        return;
+    }
+    (void)kw_broker_error_set(&error, code, "fetching %s-%" PRId32 " at offset %" PRId64, c->topic->name,
+                              c->partition, c->fetch_offset);
+    if (code == KW_E_CORRUPT_MESSAGE) error.status = KW_ERR_CORRUPT;
+    if (code == KW_E_CORRUPT_MESSAGE ||
+        (!kw_broker_error_retriable(code) && code != KW_E_UNKNOWN_SERVER_ERROR)) {
+        kw_fetcher_fail(f, c, &error);
+        return;
+    }
+    kw_health_note(f->client, &error);
+    kw_metadata_suspect(f->client);
+    retry_later(f, c);
+}
+
+/* Returns whether the answer brought anything: records or an error. */
+static bool take_partition(kw_fetcher *f, kw_cursor *c, kw_frame *frame,
+                           const kw_fetch_response_partition *p) {
+    kw_cursor_unask(c);
+    c->alone = false;
+    if (p->error_code) {
+        take_error(f, c, p->error_code);
+        return true;
+    }
+    c->failures = 0;
+    kw_status status = kw_cursor_add_slice(&f->client->net, c, frame, p);
+    if (status == KW_ERR_NOMEM) kw_client_fail_nomem(f->client, "fetched records");
+    if (status == KW_OK) kw_list_push(&f->rotation, &c->rotation);
+    kw_fetcher_review(f, c);
+    return status == KW_OK;
+}
+
+/* Replies keep the order of their request, so the search starts just after the last match. */
+static kw_cursor *find_asked(const source *s, size_t *from, const kw_fetch_response_topic *topic,
+                             int32_t partition, bool by_id) {
+    for (size_t i = 0; i < s->entry_count; i++) {
+        size_t at = (*from + i) % s->entry_count;
+        kw_cursor *c = s->entries[at];
+        if (!c || c->partition != partition || c->incarnation != c->topic->incarnation) continue;
+        if (by_id ? !kw_uuid_equal(topic->topic_id, c->topic->id)
+                  : !kw_bytes_equal(topic->topic, kw_bytes_of(c->topic->name)))
+            continue;
+        *from = at + 1;
+        return c;
+    }
+    return NULL;
+}
+
+static bool take_partitions(source *s, const kw_reply *reply, kw_frame *frame) {
+    const kw_fetch_response *body = reply->body;
+    bool fruitful = false;
+    size_t from = 0, seen = 0;
+    for (size_t t = 0; t < body->topic_count; t++) {
+        const kw_fetch_response_topic *topic = &body->topics[t];
+        for (size_t i = 0; i < topic->partition_count && seen++ < 2 * s->entry_count; i++) {
+            const kw_fetch_response_partition *p = &topic->partitions[i];
+            kw_cursor *c =
+                find_asked(s, &from, topic, p->partition_index, reply->version >= KW_FETCH_TOPIC_ID_VERSION);
+            if (c) fruitful |= take_partition(s->fetcher, c, frame, p);
+        }
+    }
+    return fruitful;
+}
+
+static void take_reply(source *s, const kw_reply *reply) {
+    kw_fetcher *f = s->fetcher;
+    kw_net *net = &f->client->net;
+    kw_frame *frame = kw_alloc(net->allocator, sizeof *frame);
+    if (!frame) {
+        kw_client_fail_nomem(f->client, "fetched records");
+        return;
+    }
+    *frame = (kw_frame){.block = *reply->frame, .users = 1};
+    *reply->frame = (kw_block){0};
+    /* A broker that answers at once with nothing must not make us spin. */
+    if (!take_partitions(s, reply, frame)) s->resume_at = s->sent_at + FRUITLESS_PAUSE_MS;
+    if (frame->users > 1) {
+        s->unread = s->drain == f->drains ? s->unread + 1 : 1;
+        s->drain = f->drains;
+    }
+    kw_frame_release(net, frame);
+}
+
+static void take_failure(source *s, kw_cursor *c, const kw_error *error) {
+    if (kw_client_can_retry(error)) return;
+    if (error->status == KW_ERR_TOO_LARGE && s->entry_count > 1) {
+        c->alone = true;
+        return;
+    }
+    kw_error located = *error;
+    kw_error_prefix(&located, "fetching %s-%" PRId32 " at offset %" PRId64 ": ", c->topic->name, c->partition,
+                    c->fetch_offset);
+    kw_fetcher_fail(s->fetcher, c, &located);
+}
+
+static void on_reply(void *context, const kw_reply *reply) {
+    source *s = context;
+    const kw_fetch_response *body = reply->body;
+    if (body && !body->error_code) take_reply(s, reply);
+    for (size_t i = 0; i < s->entry_count; i++) {
+        kw_cursor *c = s->entries[i];
+        if (!c) continue;
+        kw_cursor_unask(c);
+        if (reply->error) take_failure(s, c, reply->error);
+        if (body && body->error_code) take_error(s->fetcher, c, body->error_code);
+    }
+    s->entry_count = 0;
+    s->waiting = false;
+    look_again(s->fetcher);
+}
+
+/* Requests */
+
+static kw_status list_partitions(const source *s, int32_t max_bytes, kw_fetch_request *request,
+                                 int16_t *cap) {
+    kw_arena *scratch = &s->fetcher->client->net.scratch;
+    kw_fetch_request_partition *partitions = kw_arena_alloc(scratch, s->entry_count, sizeof *partitions);
+    request->topics = kw_arena_alloc(scratch, s->entry_count, sizeof *request->topics);
+    if (!partitions || !request->topics) return KW_ERR_NOMEM;
+    for (size_t i = 0; i < s->entry_count; i++) {
+        const kw_cursor *c = s->entries[i];
+        if (i == 0 || s->entries[i - 1]->topic != c->topic)
+            request->topics[request->topic_count++] =
+                (kw_fetch_request_topic){kw_bytes_of(c->topic->name), c->topic->id, &partitions[i], 0};
+        request->topics[request->topic_count - 1].partition_count++;
+        if (kw_uuid_is_zero(c->topic->id)) *cap = KW_FETCH_TOPIC_ID_VERSION - 1;
+        partitions[i] = (kw_fetch_request_partition){
+            .partition = c->partition,
+            .current_leader_epoch = c->topic->partitions[c->partition].epoch,
+            .fetch_offset = c->fetch_offset,
+            .last_fetched_epoch = -1,
+            .log_start_offset = -1,
+            .partition_max_bytes = max_bytes,
+        };
+    }
+    return KW_OK;
+}
+
+static kw_status send_fetch(source *s, kw_error *err) {
+    const kw_net *net = &s->fetcher->client->net;
+    kw_fetch_request request = {
+        .replica_id = -1,
+        .replica_epoch = -1,
+        .max_wait_ms = (int32_t)kw_net_option(net, KW_OPT_FETCH_MAX_WAIT_MS),
+        .min_bytes = (int32_t)kw_net_option(net, KW_OPT_FETCH_MIN_BYTES),
+        .max_bytes =
+            (int32_t)KW_MIN(kw_config_size(net->config, KW_OPT_FETCH_MAX_BYTES), net->budget.limit / 4),
+        .isolation_level = (int8_t)kw_net_option(net, KW_OPT_ISOLATION_LEVEL),
+        .session_epoch = -1,
+    };
+    int16_t cap = INT16_MAX;
+    if (list_partitions(s, (int32_t)kw_net_option(net, KW_OPT_PARTITION_FETCH_BYTES), &request, &cap) !=
+        KW_OK)
+        return kw_error_nomem(err, "a Fetch request");
+    kw_call call = {.api = &kw_fetch_api, .wait_ms = request.max_wait_ms, .done = on_reply, .context = s};
+    kw_status status = kw_connection_version(&s->link.connection, call.api, cap, &call.version, err);
+    return status == KW_OK ? kw_connection_send(&s->link.connection, call, &request, err) : status;
+}
+
+static void dispatch(source *s) {
+    for (size_t i = 0; i < s->entry_count; i++) {
+        s->entries[i]->asked = &s->entries[i];
+        s->entries[i]->asked_of = s->link.node;
+    }
+    s->waiting = true;
+    s->sent_at = s->fetcher->client->net.loop.now;
+    kw_error error;
+    if (send_fetch(s, &error) != KW_OK) on_reply(s, &(kw_reply){.error = &error});
+}
+
+static kw_status check_incarnation(kw_cursor *c, kw_error *err) {
+    if (!c->bound) c->incarnation = c->topic->incarnation;
+    c->bound = true;
+    if (c->incarnation == c->topic->incarnation) return KW_OK;
+    kw_error_format(err, KW_ERR_DATA_LOSS,
+                    "topic %s was re-created, or the cluster replaced, while partition %" PRId32
+                    " was at offset %" PRId64,
+                    c->topic->name, c->partition, c->fetch_offset);
+    err->broker_code = KW_E_UNKNOWN_TOPIC_ID;
+    return KW_ERR_DATA_LOSS;
+}
+
+/* The source to fetch a cursor from, or NULL. */
+static source *find_source(kw_fetcher *f, kw_cursor *c) {
+    kw_node *leader;
+    kw_error error;
+    kw_status status = kw_topic_leader(f->client, c->topic, c->partition, &leader, &error);
+    if (status == KW_OK) status = check_incarnation(c, &error);
+    if (status < 0) kw_fetcher_fail(f, c, &error);
+    if (status != KW_OK || (c->asked && c->asked_of == leader)) return NULL;
+    kw_cursor_unask(c); /* The old leader may be dead, and would take a timeout to say so. */
+    source *s = (source *)kw_links_get(&f->sources, leader);
+    if (s) s->fetcher = f;
+    return s;
+}
+
+/* Adds a cursor to its source's next Fetch. If it cannot yet, returns when to try again. */
+static kw_time enlist(kw_fetcher *f, kw_cursor *c) {
+    kw_net *net = &f->client->net;
+    if (c->paused || c->failure || !kw_cursor_resolved(c) || c->fetch_offset >= c->until) return KW_NEVER;
+    if (net->loop.now < c->retry_at) return c->retry_at;
+    source *s = find_source(f, c);
+    if (!s || s->waiting) return KW_NEVER;
+    if (s->drain == f->drains && s->unread >= UNREAD_REPLIES_MAX) {
+        f->gated = true;
+        return KW_NEVER;
+    }
+    if (net->loop.now < s->resume_at) return s->resume_at;
+    if (s->entry_count && (c->alone || s->entries[0]->alone)) return KW_NEVER;
+    /* A reply that waits for memory must not be overtaken for ever by smaller ones. */
+    if (f->on_hold || !kw_list_empty(&net->starved) || !kw_link_ready(&s->link)) return 0;
+
+    kw_cursor **entries =
+        kw_grow(net->allocator, s->entries, &s->entry_capacity, s->entry_count + 1, sizeof *entries);
+    if (!entries) {
+        kw_client_fail_nomem(f->client, "a Fetch request");
+        return 0;
+    }
+    s->entries = entries;
+    entries[s->entry_count++] = c;
+    return KW_NEVER;
+}
+
+kw_time kw_fetcher_advance(kw_fetcher *f) {
+    kw_time now = f->client->net.loop.now;
+    if (now < f->due && f->topology_version == f->client->topology.version) return f->due;
+    f->topology_version = f->client->topology.version;
+
+    kw_time wake = f->due = KW_NEVER;
+    KW_LIST_EACH (kw_cursor, c, &f->rotation, rotation) {
+        kw_time due = enlist(f, c);
+        f->due = KW_MIN(f->due, due);
+        if (due > now) wake = KW_MIN(wake, due); /* 0 means at the next turn, which an event will bring. */
+    }
+    for (size_t i = 0; i < f->sources.count; i++) {
+        source *s = source_at(f, i);
+        if (s && !s->waiting && s->entry_count) dispatch(s);
+    }
+    return wake;
+}

@@ -1,0 +1,37 @@
+/*
+ * Keeps one Fetch out to each broker that leads a cursor with more to read, and cuts the replies into slices.
+ * The next Fetch leaves as soon as a reply is in, so the broker and the caller work at the same time.
+ */
+#ifndef KW_CLIENT_FETCHER_H
+#define KW_CLIENT_FETCHER_H
+
+#include "src/client/cursor.h"
+
+typedef struct kw_fetcher {
+    kw_client *client;
+    kw_links sources;
+    kw_list rotation; /* Every cursor. Brokers fill a reply in order, so those that got data go last. */
+    kw_list ready;    /* Cursors with slices or a failure to hand over. */
+    uint64_t drains;  /* Counts the times that the caller has emptied `ready`. */
+    kw_time due;      /* Nothing new can be fetched before then, unless the topology changes. */
+    uint64_t topology_version;
+    bool gated;   /* A source has brought all that it may before the next drain. */
+    bool on_hold; /* The reader waits for memory, which a reply must not take. */
+} kw_fetcher;
+
+void kw_fetcher_init(kw_fetcher *fetcher, kw_client *client);
+void kw_fetcher_deinit(kw_fetcher *fetcher);
+
+/* Call after changing a cursor: puts it in or out of `ready`, and has the next turn look at it. */
+void kw_fetcher_review(kw_fetcher *fetcher, kw_cursor *cursor);
+
+/* Stops fetching for a cursor. It reports `error` after its slices. */
+void kw_fetcher_fail(kw_fetcher *fetcher, kw_cursor *cursor, const kw_error *error);
+
+/* Call when `ready` has become empty. */
+void kw_fetcher_drained(kw_fetcher *fetcher);
+
+/* Returns when it is next due. */
+kw_time kw_fetcher_advance(kw_fetcher *fetcher);
+
+#endif

@@ -1,0 +1,451 @@
+/* The caller's side of writing: choosing a partition, copying into a batch, and waiting. */
+#include "base/alloc.h"
+#include "base/sorted.h"
+#include "proto/murmur2.h"
+#include "src/client/sender.h"
+
+#define FIRST_BATCH_SIZE 512
+
+typedef struct {
+    kw_topic *topic;
+    kw_queue **queues; /* By partition; NULL until it is written to. */
+    size_t queue_capacity;
+    kw_queue *sticky; /* Takes the records without a key, until its batch closes. */
+} outlet;
+
+struct kw_producer {
+    kw_service service;
+    kw_sender sender;
+    size_t batch_size, record_max;
+    bool ignore_keys, creates_topics;
+
+    outlet **outlets; /* By topic name. */
+    size_t outlet_count, outlet_capacity;
+
+    kw_time turned_at;
+    bool sealed;           /* A batch has filled since then. */
+    kw_time blocked_since; /* On the client's clock, or KW_NEVER. */
+    kw_error failure;      /* For the send that is blocked. */
+};
+
+static kw_producer *producer_of(kw_service *service) {
+    return KW_CONTAINER_OF(service, kw_producer, service);
+}
+static kw_batch_pool *pool_of(kw_producer *p) { return &p->sender.queues.pool; }
+
+/* Topics and partitions */
+
+static int order_outlet(const void *name, const void *item) {
+    return strcmp(name, (*(outlet *const *)item)->topic->name);
+}
+
+static kw_status add_outlet(kw_producer *p, size_t at, const char *name, kw_error *err) {
+    kw_client *client = p->service.client;
+    const kw_allocator *allocator = client->net.allocator;
+    outlet **outlets =
+        kw_grow(allocator, p->outlets, &p->outlet_capacity, p->outlet_count + 1, sizeof *outlets);
+    if (outlets) p->outlets = outlets;
+    outlet *o = outlets ? kw_calloc(allocator, 1, sizeof *o) : NULL;
+    if (!o) return kw_error_nomem(err, "a topic");
+    kw_status status = kw_topology_use(&client->topology, name, client->net.loop.now, &o->topic, err);
+    if (status != KW_OK) {
+        kw_free(allocator, o);
+        return status;
+    }
+    o->topic->creators += p->creates_topics;
+    memmove(outlets + at + 1, outlets + at, (p->outlet_count++ - at) * sizeof *outlets);
+    outlets[at] = o;
+    p->sender.wants_id = true; /* It can come while the metadata does. */
+    return KW_OK;
+}
+
+static void remove_outlet(kw_producer *p, size_t at) {
+    const kw_allocator *allocator = p->service.client->net.allocator;
+    outlet *o = p->outlets[at];
+    memmove(p->outlets + at, p->outlets + at + 1, (--p->outlet_count - at) * sizeof *p->outlets);
+    o->topic->creators -= p->creates_topics;
+    kw_topic_release(o->topic);
+    for (size_t i = 0; i < o->queue_capacity; i++) kw_free(allocator, o->queues[i]);
+    kw_free(allocator, o->queues);
+    kw_free(allocator, o);
+}
+
+/* Finds a message's topic, once it is known to exist and to have the partition. */
+static kw_status find_outlet(kw_producer *p, const kw_message *m, outlet **out, kw_error *err) {
+    if (!m->topic) return kw_error_set(err, KW_ERR_INPUT, "a record has no topic");
+    size_t at;
+    bool known = kw_search(m->topic, p->outlets, p->outlet_count, sizeof *p->outlets, order_outlet, &at);
+    kw_status status = known ? KW_OK : add_outlet(p, at, m->topic, err);
+    if (status != KW_OK) return status;
+    status = kw_topic_check(p->service.client, p->outlets[at]->topic, m->partition, err);
+    if (status == KW_OK) *out = p->outlets[at];
+    if (status < 0 && !p->outlets[at]->queues) remove_outlet(p, at);
+    return status;
+}
+
+static kw_queue *add_queue(kw_producer *p, outlet *o, size_t partition) {
+    const kw_allocator *allocator = p->service.client->net.allocator;
+    kw_queue **queues = kw_grow(allocator, o->queues, &o->queue_capacity, partition + 1, sizeof *queues);
+    if (!queues) return NULL;
+    o->queues = queues;
+    queues[partition] = kw_alloc(allocator, sizeof **queues);
+    if (queues[partition])
+        kw_queue_init(queues[partition], &p->sender.queues, o->topic, (int32_t)partition, p->batch_size);
+    return queues[partition];
+}
+
+static kw_queue *queue_at(kw_producer *p, outlet *o, size_t partition) {
+    return partition < o->queue_capacity && o->queues[partition] ? o->queues[partition]
+                                                                 : add_queue(p, o, partition);
+}
+
+/* The next partition in turn that has a leader, if any has (KIP-480). It inherits what is known of sizes. */
+static kw_queue *next_sticky(kw_producer *p, outlet *o) {
+    const kw_queue *before = o->sticky;
+    size_t count = o->topic->partition_count;
+    size_t partition =
+        before ? (size_t)before->partition : kw_loop_random(&p->service.client->net.loop, (uint32_t)count);
+    for (size_t i = 0; i < count; i++) {
+        partition = (partition + 1) % count;
+        if (o->topic->partitions[partition].leader) break;
+    }
+    kw_queue *q = queue_at(p, o, partition);
+    if (q && before) {
+        q->last_size = before->last_size;
+        q->batch_size = KW_MIN(q->batch_size, before->batch_size);
+    }
+    return q;
+}
+
+static bool is_full(const kw_queue *q, size_t bound) {
+    return q->open && q->open->builder.size + bound > q->batch_size;
+}
+
+static void seal_if_full(kw_producer *p, kw_queue *q, size_t bound) {
+    if (!is_full(q, bound)) return;
+    kw_queue_seal(q);
+    p->sealed = true;
+}
+
+static kw_queue *choose_queue(kw_producer *p, outlet *o, const kw_message *m, size_t bound) {
+    if (m->partition >= 0) return queue_at(p, o, (size_t)m->partition);
+    if (m->key.data && !p->ignore_keys)
+        return queue_at(p, o, (size_t)kw_partition_for_key(m->key, (int32_t)o->topic->partition_count));
+    if (o->sticky) seal_if_full(p, o->sticky, bound);
+    return o->sticky && o->sticky->open ? o->sticky : next_sticky(p, o);
+}
+
+/* Batches */
+
+static kw_status open_batch(kw_producer *p, kw_queue *q, size_t bound) {
+    kw_client *client = p->service.client;
+    kw_batch_pool *pool = pool_of(p);
+    size_t least = KW_BATCH_HEADER_SIZE + bound + pool->tag_size;
+    size_t guess = KW_MAX(least, KW_MAX(q->last_size + bound, FIRST_BATCH_SIZE));
+    kw_batch *batch;
+    kw_status status = kw_batch_new(pool, least > q->batch_size / 2 ? least : guess, &batch);
+    if (status == KW_AGAIN && pool->held == 0) {
+        (void)kw_client_shed(client);
+        status = kw_batch_new(pool, least, &batch);
+    }
+    if (status != KW_OK) return status;
+    batch->opened_at = kw_client_clock(client);
+    batch->ripe_at = client->net.loop.now + kw_net_option(&client->net, KW_OPT_LINGER_MS);
+    kw_queue_push(q, batch);
+    kw_client_wake_at(client, batch->ripe_at);
+    return KW_OK;
+}
+
+static kw_status make_room(kw_producer *p, kw_queue *q, size_t bound, kw_error *err) {
+    seal_if_full(p, q, bound);
+    kw_status status;
+    if (q->open) {
+        size_t size = kw_batch_size_with(pool_of(p), q->open, bound);
+        size_t when_full = (size_t)((uint64_t)size * q->batch_size / (q->open->builder.size + bound));
+        status = kw_batch_grow(pool_of(p), q->open, KW_MAX(size, KW_MIN(2 * size, when_full)));
+    } else {
+        status = open_batch(p, q, bound);
+    }
+    if (status == KW_AGAIN) {
+        p->sender.hurry = true;
+        kw_client_wake_at(p->service.client, p->blocked_since == KW_NEVER ? 0 : KW_NEVER);
+    }
+    return status < 0 ? kw_error_nomem(err, "a batch") : status;
+}
+
+static kw_status check_message(const kw_producer *p, const kw_message *m, size_t bound, kw_error *err) {
+    if (m->partition < KW_ANY_PARTITION)
+        return kw_error_set(err, KW_ERR_INPUT, "partition %" PRId32 " is negative", m->partition);
+    if (m->timestamp < -1 && m->timestamp != KW_NOW)
+        return kw_error_set(err, KW_ERR_INPUT,
+                            "timestamp %" PRId64 " is before 1970, which Kafka does not allow", m->timestamp);
+    for (size_t i = 0; i < m->header_count; i++)
+        if (!m->headers[i].key.data) return kw_error_set(err, KW_ERR_INPUT, "a header's key is null");
+    if (bound <= p->record_max) return KW_OK;
+    const kw_config *config = p->service.client->config;
+    bool by_request = bound > kw_config_size(config, KW_OPT_MAX_REQUEST_SIZE) - KW_BATCH_HEADER_SIZE;
+    kw_option_id limit = by_request ? KW_OPT_MAX_REQUEST_SIZE : KW_OPT_MEMORY_LIMIT;
+    return kw_error_set(err, KW_ERR_TOO_LARGE,
+                        "a record of about %zu bytes is too large for %s (%zu); raise that%s", bound,
+                        kw_option_name(limit), kw_config_size(config, limit),
+                        by_request ? ", and the topic's max.message.bytes" : "");
+}
+
+/* What one call carries from message to message, so that neither a clock nor a search is per record. */
+typedef struct {
+    int64_t wall_ms; /* Or KW_NOW, until a message needs it. */
+    const char *topic;
+    outlet *outlet; /* Of `topic`, or NULL. */
+} send_state;
+
+static kw_status accept(kw_producer *p, const kw_message *m, send_state *state, kw_error *err) {
+    size_t bound = kw_message_bound(m);
+    kw_status status = check_message(p, m, bound, err);
+    if (status != KW_OK) return status;
+    if (!state->outlet || m->topic != state->topic ||
+        m->partition >= (int64_t)state->outlet->topic->partition_count) {
+        state->outlet = NULL;
+        state->topic = m->topic;
+        status = find_outlet(p, m, &state->outlet, err);
+        if (status != KW_OK) return status;
+    }
+    kw_queue *q = choose_queue(p, state->outlet, m, bound);
+    if (!q) return kw_error_nomem(err, "a partition");
+    if (!q->open || is_full(q, bound) ||
+        kw_batch_size_with(pool_of(p), q->open, bound) > q->open->block.capacity) {
+        status = make_room(p, q, bound, err);
+        if (status != KW_OK) return status;
+    }
+    if (m->partition < 0 && (!m->key.data || p->ignore_keys)) state->outlet->sticky = q;
+    if (m->timestamp == KW_NOW && state->wall_ms == KW_NOW) {
+        const kw_system *system = p->service.client->net.loop.system;
+        state->wall_ms = system->wall_ms(system->context);
+    }
+    kw_batch_append(pool_of(p), q->open, m, m->timestamp == KW_NOW ? state->wall_ms : m->timestamp);
+    return KW_OK;
+}
+
+/* Waiting */
+
+static kw_status check_blocked(kw_producer *p, kw_error *err) {
+    kw_client *client = p->service.client;
+    kw_option_id limit = kw_config_given(client->config, KW_OPT_MAX_BLOCK_MS) ? KW_OPT_MAX_BLOCK_MS
+                                                                              : KW_OPT_DELIVERY_TIMEOUT_MS;
+    if (p->blocked_since == KW_NEVER) {
+        p->blocked_since = kw_client_clock(client);
+        p->failure.status = KW_OK;
+    }
+    if (p->failure.status != KW_OK) return kw_error_copy(err, &p->failure);
+    kw_time deadline = kw_time_after(p->blocked_since, kw_net_option(&client->net, limit));
+    kw_client_wake_at(client, kw_client_due_for(client, deadline));
+    if (kw_client_clock(client) <= deadline) return KW_OK;
+    kw_error_format(err, KW_ERR_TIMEOUT, "a record waited %" PRId64 " ms (%s) for %s",
+                    kw_net_option(&client->net, limit), kw_option_name(limit),
+                    p->sender.hurry ? "earlier ones to be acknowledged" : "its topic's metadata");
+    kw_health_explain(client, err);
+    return KW_ERR_TIMEOUT;
+}
+
+/* Sends what has filled or ripened, and reads acknowledgements, but not more often than is useful. */
+static kw_status keep_moving(kw_producer *p, kw_error *err) {
+    kw_client *client = p->service.client;
+    kw_time now = client->net.loop.now;
+    bool queued = !kw_list_empty(&p->sender.queues.active);
+    return p->sealed || now >= client->due || (queued && now > p->turned_at) ? kw_client_turn(client, 0, err)
+                                                                             : KW_OK;
+}
+
+static kw_status send_all(kw_producer *p, const kw_message *messages, size_t count, kw_wait *wait,
+                          size_t *taken, kw_error *err) {
+    const kw_error *fatal = &p->sender.queues.fatal;
+    size_t stride = count ? messages->size : sizeof *messages;
+    if (stride < sizeof *messages)
+        return kw_error_set(err, KW_ERR_USAGE, "a kw_message must start as KW_MESSAGE_INIT");
+
+    for (send_state state = {.wall_ms = KW_NOW}; *taken < count;) {
+        if (fatal->status != KW_OK) return kw_error_copy(err, fatal);
+        kw_status status = accept(p, (const void *)((const char *)messages + *taken * stride), &state, err);
+        if (status == KW_OK) {
+            ++*taken;
+            p->blocked_since = KW_NEVER;
+            if (!p->sealed) continue;
+            (void)keep_moving(p, NULL); /* A failure of the loop will recur where it can be reported. */
+        } else if (status == KW_AGAIN) {
+            status = check_blocked(p, err);
+            if (status == KW_OK) status = kw_client_await(p->service.client, wait, err);
+        }
+        if (status != KW_OK) return status;
+        state = (send_state){.wall_ms = KW_NOW};
+    }
+    (void)keep_moving(p, NULL);
+    return KW_OK;
+}
+
+kw_status kw_producer_send(kw_producer *p, const kw_message *messages, size_t count, int timeout_ms,
+                           size_t *accepted, kw_error *err) {
+    size_t taken = 0;
+    kw_status status = kw_client_check_idle(p->service.client, err);
+    if (status == KW_OK) {
+        kw_client_attend(p->service.client);
+        status = send_all(p, messages, count, &(kw_wait){.timeout_ms = timeout_ms}, &taken, err);
+        if (status < 0) p->blocked_since = KW_NEVER;
+    }
+    if (accepted) *accepted = taken;
+    return status;
+}
+
+static kw_status take_first_failure(kw_queues *queues, kw_error *err) {
+    if (queues->first_failure.status == KW_OK) return KW_OK;
+    kw_status status = kw_error_copy(err, &queues->first_failure);
+    queues->first_failure.status = KW_OK;
+    return status;
+}
+
+kw_status kw_producer_flush(kw_producer *p, int timeout_ms, kw_error *err) {
+    kw_client *client = p->service.client;
+    kw_status status = kw_client_check_idle(client, err);
+    for (kw_wait wait = {.timeout_ms = timeout_ms};
+         status == KW_OK && !kw_list_empty(&p->sender.queues.active);) {
+        if (!p->sender.hurry) kw_client_poke(client);
+        p->sender.hurry = true;
+        status = kw_client_await(client, &wait, err);
+    }
+    return status == KW_OK ? take_first_failure(&p->sender.queues, err) : status;
+}
+
+/* Runs delivery callbacks outside a turn, under the same rule. */
+static void abandon(kw_producer *p, const kw_error *error) {
+    p->service.client->busy = true;
+    kw_sender_abandon(&p->sender, error);
+    p->service.client->busy = false;
+}
+
+kw_status kw_producer_close(kw_producer *p, int timeout_ms, kw_error *err) {
+    kw_queues *queues = &p->sender.queues;
+    kw_status status = kw_client_check_idle(p->service.client, err);
+    if (status != KW_OK) return status;
+    status = kw_producer_flush(p, timeout_ms, err);
+    if (!kw_list_empty(&queues->active)) {
+        kw_error error;
+        kw_error_format(&error, KW_ERR_TIMEOUT,
+                        "the producer was closed before every record was acknowledged");
+        kw_health_explain(p->service.client, &error);
+        abandon(p, &error);
+        kw_status failed = take_first_failure(queues, status < 0 ? NULL : err);
+        if (status == KW_AGAIN) status = failed;
+    }
+    kw_error_format(&queues->fatal, KW_ERR_USAGE, "the producer is closed");
+    return status;
+}
+
+/* The service */
+
+static kw_time advance(kw_service *service) {
+    kw_producer *p = producer_of(service);
+    p->turned_at = service->client->net.loop.now;
+    p->sealed = false;
+    return kw_sender_advance(&p->sender);
+}
+
+static void fail(kw_service *service, const kw_error *error) {
+    kw_producer *p = producer_of(service);
+    p->failure = *error;
+    p->sender.wants_id = false;
+    kw_sender_abandon(&p->sender, error);
+}
+
+static bool shed(kw_service *service) {
+    kw_producer *p = producer_of(service);
+    if (pool_of(p)->held == 0) return false;
+    if (!p->sender.hurry) kw_client_wake_at(service->client, 0);
+    p->sender.hurry = true;
+    return true;
+}
+
+/* As in Java, settings that rule idempotence out turn it off, unless it was asked for by name. */
+static kw_status configure_guarantees(kw_queues *queues, const kw_config *config, kw_error *err) {
+    int64_t acks = kw_config_number(config, KW_OPT_ACKS);
+    queues->acks = (int16_t)(acks < 2 ? acks : -1);
+    const char *against = queues->acks != -1                              ? "kafka.acks=all"
+                          : kw_config_number(config, KW_OPT_RETRIES) == 0 ? "kafka.retries above 0"
+                                                                          : NULL;
+    bool wanted = kw_config_number(config, KW_OPT_ENABLE_IDEMPOTENCE);
+    queues->idempotent = wanted && !against;
+    if (wanted && against && kw_config_given(config, KW_OPT_ENABLE_IDEMPOTENCE))
+        return kw_error_set(err, KW_ERR_CONFIG, "kafka.enable.idempotence=true needs %s", against);
+    if (kw_config_number(config, KW_OPT_DELIVERY_TIMEOUT_MS) <= kw_config_number(config, KW_OPT_LINGER_MS))
+        return kw_error_set(err, KW_ERR_CONFIG, "kafka.delivery.timeout.ms must be above kafka.linger.ms");
+    return KW_OK;
+}
+
+static kw_status configure_codec(kw_batch_pool *pool, const kw_config *config, kw_error *err) {
+    kw_codec codec = (kw_codec)kw_config_number(config, KW_OPT_COMPRESSION_TYPE);
+    if (codec == KW_CODEC_NONE) return KW_OK;
+    kw_status status = kw_codec_require(codec, err);
+    if (status != KW_OK) return status;
+    kw_option_id level = codec == KW_CODEC_GZIP  ? KW_OPT_GZIP_LEVEL
+                         : codec == KW_CODEC_LZ4 ? KW_OPT_LZ4_LEVEL
+                                                 : KW_OPT_ZSTD_LEVEL;
+    pool->compressor = kw_compressor_new(
+        config->allocator, codec, kw_config_given(config, level) ? (int)kw_config_number(config, level) : 0);
+    return pool->compressor ? KW_OK : kw_error_nomem(err, "a compressor");
+}
+
+/* Half of the budget is left for readers and repairs, and a batch is small enough for its reserve. */
+static void configure_sizes(kw_producer *p, const kw_net *net) {
+    size_t ceiling = kw_budget_ceiling(&net->budget, KW_FOR_RECORDS);
+    size_t request_max = kw_config_size(net->config, KW_OPT_MAX_REQUEST_SIZE);
+    size_t pool_limit = pool_of(p)->limit =
+        KW_MIN(kw_config_size(net->config, KW_OPT_BUFFER_MEMORY), ceiling / 2);
+    size_t batch_max = KW_MIN(request_max, KW_MIN(pool_limit / 2, net->budget.limit / 16));
+    p->batch_size = KW_MIN(kw_config_size(net->config, KW_OPT_BATCH_SIZE), batch_max);
+    p->record_max = KW_MIN(request_max, ceiling - sizeof(uint64_t)) - KW_BATCH_HEADER_SIZE;
+    if (kw_config_given(net->config, KW_OPT_BATCH_SIZE) &&
+        p->batch_size < kw_config_size(net->config, KW_OPT_BATCH_SIZE))
+        kw_log(net->logger, KW_LOG_WARNING,
+               "kafka.batch.size is held to %zu bytes by kafka.max.request.size, "
+               "kafka.buffer.memory or memoryLimit",
+               p->batch_size);
+}
+
+kw_status kw_producer_new(kw_client *client, kw_delivery_fn *on_delivery, void *context, kw_producer **out,
+                          kw_error *err) {
+    static const kw_service_methods methods = {.advance = advance, .fail = fail, .shed = shed};
+    *out = NULL;
+    kw_status status = kw_client_check_idle(client, err);
+    if (status != KW_OK) return status;
+    kw_producer *p = kw_calloc(client->net.allocator, 1, sizeof *p);
+    if (!p) return kw_error_nomem(err, "a producer");
+    kw_service_start(&p->service, client, &methods);
+    kw_sender_init(&p->sender, client);
+    pool_of(p)->on_delivery = on_delivery;
+    pool_of(p)->context = context;
+    pool_of(p)->tag_size = on_delivery ? sizeof(uint64_t) : 0;
+    p->ignore_keys = kw_config_number(client->config, KW_OPT_PARTITIONER_IGNORE_KEYS);
+    p->creates_topics = kw_config_number(client->config, KW_OPT_AUTO_CREATE_TOPICS);
+    p->blocked_since = KW_NEVER;
+    configure_sizes(p, &client->net);
+
+    status = configure_guarantees(&p->sender.queues, client->config, err);
+    if (status == KW_OK) status = configure_codec(pool_of(p), client->config, err);
+    if (status != KW_OK) {
+        kw_producer_free(p);
+        return status;
+    }
+    *out = p;
+    return KW_OK;
+}
+
+void kw_producer_free(kw_producer *p) {
+    if (!p) return;
+    const kw_allocator *allocator = p->service.client->net.allocator;
+    kw_error error;
+    kw_error_format(&error, KW_ERR_USAGE, "the producer was freed before the record was acknowledged");
+    abandon(p, &error);
+    while (p->outlet_count) remove_outlet(p, p->outlet_count - 1);
+    kw_sender_deinit(&p->sender);
+    kw_compressor_free(pool_of(p)->compressor);
+    kw_service_stop(&p->service);
+    kw_free(allocator, p->outlets);
+    kw_free(allocator, p);
+}

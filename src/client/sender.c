@@ -1,0 +1,255 @@
+#include "src/client/sender.h"
+
+#include "base/sorted.h"
+#include "proto/errors.h"
+#include "proto/init_producer_id.h"
+
+/* A link to a leader, and the batches that are being gathered for its next request. */
+typedef struct {
+    kw_link link;
+    kw_batch *gathered[KW_OUTBOX_SPLICES];
+    size_t count, size;
+} route;
+
+static kw_net *net_of(const kw_sender *s) { return &s->queues.client->net; }
+
+void kw_sender_init(kw_sender *s, kw_client *client) {
+    *s = (kw_sender){
+        .queues = {.client = client, .pool.net = &client->net, .identity = KW_NO_IDENTITY},
+        .routes = kw_links_make(client, KW_FOR_CONTROL, sizeof(route)),
+    };
+    kw_list_init(&s->queues.active);
+}
+
+void kw_sender_deinit(kw_sender *s) {
+    kw_links_forget(&s->queues.client->control, s);
+    kw_links_deinit(&s->routes);
+}
+
+void kw_sender_abandon(kw_sender *s, const kw_error *error) {
+    KW_LIST_EACH (kw_queue, q, &s->queues.active, link)
+        q->draining = true; /* So that `error` is the reason. */
+    kw_links_close(&s->routes, "the producer gave up");
+    KW_LIST_EACH (kw_queue, q, &s->queues.active, link) kw_queue_fail_all(q, error);
+}
+
+/* The producer id */
+
+static void id_refused(kw_sender *s, kw_error *error) {
+    if (error->broker_code == KW_E_CLUSTER_AUTHORIZATION_FAILED)
+        kw_error_append(error,
+                        "; grant Write on the topic, or before Kafka 2.8 IDEMPOTENT_WRITE on the cluster");
+    if (error->status != KW_ERR_NOMEM)
+        kw_error_append(error,
+                        "; kafka.enable.idempotence=false writes without an id, but may repeat records");
+    s->queues.fatal = *error;
+    kw_client_wake_at(s->queues.client, 0);
+}
+
+static void on_id(void *context, const kw_reply *reply) {
+    kw_sender *s = context;
+    const kw_init_producer_id_response *body = reply->body;
+    s->asking_id = false;
+    if (body && body->error_code == 0 && body->producer_id >= 0 && body->producer_epoch >= 0) {
+        s->queues.identity = (kw_identity){body->producer_id, body->producer_epoch};
+        s->id_failures = 0;
+        return;
+    }
+    kw_error error;
+    int code = body && body->error_code ? body->error_code : KW_E_UNKNOWN_SERVER_ERROR;
+    if (body) {
+        (void)kw_broker_error_set(&error, code, "getting a producer id");
+    } else {
+        error = *reply->error;
+    }
+    if (body ? kw_broker_error_retriable(code) || code == KW_E_UNKNOWN_SERVER_ERROR
+             : kw_client_can_retry(&error)) {
+        kw_health_note(s->queues.client, &error);
+        s->id_retry_at = kw_client_retry_at(s->queues.client, ++s->id_failures);
+    } else {
+        id_refused(s, &error);
+    }
+}
+
+static kw_time ask_id(kw_sender *s) {
+    bool wanted = s->wants_id || !kw_list_empty(&s->queues.active);
+    if (!wanted || !s->queues.idempotent || s->queues.identity.id >= 0 || s->asking_id) return KW_NEVER;
+    if (net_of(s)->loop.now < s->id_retry_at) return s->id_retry_at;
+    kw_link *link = kw_metadata_any_link(s->queues.client);
+    if (!link) return KW_NEVER;
+
+    kw_init_producer_id_request request = {
+        .transaction_timeout_ms = INT32_MAX, .producer_id = -1, .producer_epoch = -1};
+    kw_call call = {.api = &kw_init_producer_id_api, .done = on_id, .context = s};
+    kw_error error;
+    kw_status status = kw_connection_version(&link->connection, call.api, INT16_MAX, &call.version, &error);
+    if (status == KW_OK) status = kw_connection_send(&link->connection, call, &request, &error);
+    if (status != KW_OK) id_refused(s, &error);
+    s->asking_id = status == KW_OK;
+    s->wants_id = false;
+    return KW_NEVER;
+}
+
+/* Produce replies */
+
+static const kw_produce_response_partition *find_answer(const kw_reply *reply, const kw_queue *q) {
+    const kw_produce_response *body = reply->body;
+    for (size_t t = 0; t < body->topic_count; t++) {
+        const kw_produce_response_topic *topic = &body->topics[t];
+        bool same = reply->version >= KW_PRODUCE_TOPIC_ID_VERSION
+                        ? kw_uuid_equal(topic->topic_id, q->topic->id)
+                        : kw_bytes_equal(topic->name, kw_bytes_of(q->topic->name));
+        for (size_t i = 0; same && i < topic->partition_count; i++)
+            if (topic->partitions[i].index == q->partition) return &topic->partitions[i];
+    }
+    return NULL;
+}
+
+static void on_reply(void *context, const kw_reply *reply) {
+    static const kw_produce_response_partition one_way = {.base_offset = -1};
+    static const kw_produce_response_partition left_out = {.error_code = KW_E_UNKNOWN_SERVER_ERROR};
+    for (kw_batch *batch = context, *next; batch; batch = next) {
+        next = batch->next_in_request;
+        if (reply->error) {
+            kw_queue_unanswered(batch, reply->error, reply->sent);
+        } else {
+            const kw_produce_response_partition *answer =
+                reply->body ? find_answer(reply, batch->queue) : &one_way;
+            kw_queue_answered(batch, answer ? answer : &left_out);
+        }
+    }
+}
+
+/* Produce requests */
+
+static int order_batches(const void *a, const void *b) {
+    const kw_queue *x = (*(kw_batch *const *)a)->queue, *y = (*(kw_batch *const *)b)->queue;
+    return x->topic == y->topic ? KW_ORDER(x->partition, y->partition)
+                                : strcmp(x->topic->name, y->topic->name);
+}
+
+static void send_gathered(kw_sender *s, route *r) {
+    kw_produce_request_topic topics[KW_OUTBOX_SPLICES];
+    kw_produce_request_partition partitions[KW_OUTBOX_SPLICES];
+    kw_produce_request request = {
+        .acks = s->queues.acks,
+        .timeout_ms = (int32_t)kw_net_option(net_of(s), KW_OPT_REQUEST_TIMEOUT_MS),
+        .topics = topics,
+    };
+    int16_t cap = INT16_MAX;
+    for (size_t i = 0; i < r->count; i++) kw_list_push(&s->queues.active, &r->gathered[i]->queue->link);
+    kw_sort(r->gathered, r->count, sizeof *r->gathered, order_batches);
+    for (size_t i = 0; i < r->count; i++) {
+        kw_batch *batch = r->gathered[i];
+        const kw_topic *topic = batch->queue->topic;
+        if (i == 0 || r->gathered[i - 1]->queue->topic != topic)
+            topics[request.topic_count++] =
+                (kw_produce_request_topic){kw_bytes_of(topic->name), topic->id, &partitions[i], 0};
+        topics[request.topic_count - 1].partition_count++;
+        if (kw_uuid_is_zero(topic->id)) cap = KW_PRODUCE_TOPIC_ID_VERSION - 1;
+        partitions[i] = (kw_produce_request_partition){batch->queue->partition,
+                                                       kw_queue_send(batch->queue, batch, &r->link)};
+        batch->next_in_request = i + 1 < r->count ? r->gathered[i + 1] : NULL;
+    }
+    r->count = r->size = 0;
+
+    kw_call call = {
+        .api = &kw_produce_api, .one_way = request.acks == 0, .done = on_reply, .context = r->gathered[0]};
+    kw_error error;
+    kw_status status = kw_connection_version(&r->link.connection, call.api, cap, &call.version, &error);
+    if (status == KW_OK) status = kw_connection_send(&r->link.connection, call, &request, &error);
+    if (status != KW_OK) on_reply(call.context, &(kw_reply){.error = &error});
+}
+
+/* Adds a queue's next batch to its leader's next request, if it is due. Otherwise returns when it may be. */
+static kw_time gather(kw_sender *s, kw_queue *q) {
+    kw_client *client = s->queues.client;
+    const kw_net *net = &client->net;
+    kw_node *leader;
+    kw_error error;
+    kw_status status = kw_topic_leader(client, q->topic, q->partition, &leader, &error);
+    if (status < 0 && q->in_flight == 0) kw_queue_fail_all(q, &error);
+    route *r = status == KW_OK ? (route *)kw_links_get(&s->routes, leader) : NULL;
+    if (!r) return KW_NEVER;
+    if (q->in_flight && q->route != &r->link) {
+        /* The old leader may be dead, and would take a timeout to say so. */
+        if (!q->route->node->listed) kw_connection_retire(&q->route->connection);
+        return KW_NEVER;
+    }
+    if (net->loop.now < q->retry_at) return q->retry_at;
+    if (!kw_link_ready(&r->link) ||
+        (int64_t)r->link.connection.call_count >= kw_net_option(net, KW_OPT_MAX_IN_FLIGHT))
+        return KW_NEVER;
+
+    kw_batch *batch = kw_queue_peek(q, leader);
+    if (!batch || r->count == KW_COUNT_OF(r->gathered) ||
+        (r->count && r->size + batch->builder.size > kw_config_size(net->config, KW_OPT_MAX_REQUEST_SIZE)))
+        return KW_NEVER;
+    if (batch == q->open) {
+        if (!s->hurry && net->loop.now < batch->ripe_at) return batch->ripe_at;
+        kw_queue_seal(q);
+    }
+    r->gathered[r->count++] = batch;
+    r->size += batch->builder.size;
+    return KW_NEVER;
+}
+
+static kw_time send_due(kw_sender *s) {
+    for (;;) {
+        kw_time due = KW_NEVER;
+        KW_LIST_EACH (kw_queue, q, &s->queues.active, link) {
+            kw_time queue_due = gather(s, q);
+            due = KW_MIN(due, queue_due);
+        }
+        bool sent = false;
+        for (size_t i = 0; i < s->routes.count; i++) {
+            route *r = (route *)s->routes.items[i];
+            if (!r || r->count == 0) continue;
+            send_gathered(s, r);
+            sent = true;
+        }
+        if (!sent) return due;
+    }
+}
+
+/* Deadlines */
+
+static void expire_oldest(kw_sender *s, kw_queue *q, int64_t timeout_ms) {
+    kw_error error;
+    kw_error_format(&error, KW_ERR_TIMEOUT,
+                    "writing to %s-%" PRId32 ": not acknowledged in %" PRId64 " ms (%s)", q->topic->name,
+                    q->partition, timeout_ms, kw_option_name(KW_OPT_DELIVERY_TIMEOUT_MS));
+    kw_health_explain(s->queues.client, &error);
+    if (q->in_flight) {
+        q->draining = true;
+        kw_connection_close(&q->route->connection, "a batch on it ran out of time");
+    }
+    kw_queue_fail_oldest(q, &error);
+}
+
+/* Hanging up may settle any queue on that connection, so the search starts again after each expiry. */
+static kw_time expire(kw_sender *s) {
+    kw_client *client = s->queues.client;
+    int64_t timeout_ms = kw_net_option(&client->net, KW_OPT_DELIVERY_TIMEOUT_MS);
+    for (;;) {
+        kw_queue *first = NULL;
+        KW_LIST_EACH (kw_queue, q, &s->queues.active, link)
+            if (!first || kw_queue_oldest(q)->opened_at < kw_queue_oldest(first)->opened_at) first = q;
+        if (!first) return KW_NEVER;
+        kw_time deadline = kw_queue_oldest(first)->opened_at + timeout_ms;
+        if (kw_client_clock(client) < deadline) return kw_client_due_for(client, deadline);
+        expire_oldest(s, first, timeout_ms);
+    }
+}
+
+kw_time kw_sender_advance(kw_sender *s) {
+    kw_client *client = s->queues.client;
+    if (s->queues.fatal.status != KW_OK) {
+        kw_sender_abandon(s, &s->queues.fatal);
+        return KW_NEVER;
+    }
+    kw_client_wake_at(client, expire(s));
+    kw_client_wake_at(client, send_due(s));
+    if (kw_list_empty(&s->queues.active)) s->hurry = false;
+    return ask_id(s);
+}
