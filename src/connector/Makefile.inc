@@ -5,10 +5,10 @@ libkwire_la_SOURCES += \
 	src/connector/checkpoint_folder.c src/connector/checkpoint_folder.h \
 	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
 	src/connector/loss.c src/connector/loss.h \
-	src/connector/offsets.c src/connector/offsets.h \
-	src/connector/offsets_json.c src/connector/offsets_json.h \
 	src/connector/pattern.c src/connector/pattern.h \
 	src/connector/plan.c src/connector/plan.h \
+	src/connector/positions.c src/connector/positions.h \
+	src/connector/positions_json.c src/connector/positions_json.h \
 	src/connector/query.c \
 	src/connector/read.c src/connector/read.h \
 	src/connector/source.c src/connector/source.h \

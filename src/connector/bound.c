@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "src/connector/offsets_json.h"
+#include "src/connector/positions_json.h"
 
 static kw_status parse_bound(kw_bound *bound, const kw_config *config, kw_error *err) {
     if (!kw_config_given(config, bound->option)) return KW_OK;
@@ -12,7 +12,7 @@ static kw_status parse_bound(kw_bound *bound, const kw_config *config, kw_error 
         return KW_OK;
     }
     bound->listed = true;
-    kw_status status = kw_offsets_parse(text, KW_FORM_OPTION, &bound->offsets, err);
+    kw_status status = kw_positions_parse(text, KW_FORM_OPTION, &bound->offsets, err);
     if (status == KW_ERR_CONFIG)
         kw_error_prefix(err, "%s is not earliest, latest or valid offsets: ", kw_option_name(bound->option));
     return status;
@@ -24,10 +24,10 @@ static bool mentions(const kw_bound *bound, int64_t offset) {
     return !bound->listed && bound->everywhere == offset;
 }
 
-static kw_status check_same_partitions(const kw_offsets *a, const char *a_name, const kw_offsets *b,
+static kw_status check_same_partitions(const kw_positions *a, const char *a_name, const kw_positions *b,
                                        const char *b_name, const char *condition, kw_error *err) {
-    const kw_position *only_a = kw_offsets_first_not_in(a, b);
-    const kw_position *odd = only_a ? only_a : kw_offsets_first_not_in(b, a);
+    const kw_position *only_a = kw_positions_first_not_in(a, b);
+    const kw_position *odd = only_a ? only_a : kw_positions_first_not_in(b, a);
     if (!odd) return KW_OK;
     return kw_error_set(
         err, KW_ERR_CONFIG,
@@ -56,7 +56,7 @@ static kw_status check_batch_bounds(const kw_bound *start, const kw_bound *end, 
 
 kw_status kw_bounds_init(kw_bounds *bounds, const kw_config *config, kw_query_kind kind, kw_error *err) {
     bool stream = kind == KW_QUERY_STREAM;
-    kw_offsets none = kw_offsets_make(config->allocator);
+    kw_positions none = kw_positions_make(config->allocator);
     *bounds = (kw_bounds){
         .start = {KW_OPT_STARTING_OFFSETS, false, stream ? KW_LATEST : KW_EARLIEST, none},
         .end = {KW_OPT_ENDING_OFFSETS, false, KW_LATEST, none},
@@ -72,11 +72,11 @@ kw_status kw_bounds_init(kw_bounds *bounds, const kw_config *config, kw_query_ki
 }
 
 void kw_bounds_deinit(kw_bounds *bounds) {
-    kw_offsets_deinit(&bounds->start.offsets);
-    kw_offsets_deinit(&bounds->end.offsets);
+    kw_positions_deinit(&bounds->start.offsets);
+    kw_positions_deinit(&bounds->end.offsets);
 }
 
-kw_status kw_bound_apply(const kw_bound *bound, kw_offsets *partitions, kw_error *err) {
+kw_status kw_bound_apply(const kw_bound *bound, kw_positions *partitions, kw_error *err) {
     if (bound->listed) {
         kw_status status =
             check_same_partitions(&bound->offsets, kw_option_name(bound->option), partitions,
@@ -88,10 +88,10 @@ kw_status kw_bound_apply(const kw_bound *bound, kw_offsets *partitions, kw_error
     return KW_OK;
 }
 
-kw_status kw_bounds_check_order(const kw_offsets *start, const kw_offsets *end, const char *condition,
+kw_status kw_bounds_check_order(const kw_positions *start, const kw_positions *end, const char *condition,
                                 kw_error *err) {
     for (size_t i = 0; i < end->count; i++) {
-        const kw_position *until = &end->items[i], *from = kw_offsets_find(start, until);
+        const kw_position *until = &end->items[i], *from = kw_positions_find(start, until);
         if (from && until->offset >= 0 && from->offset > until->offset)
             return kw_error_set(err, KW_ERR_CONFIG,
                                 "%s: partition " KW_PARTITION_FORMAT " would start at offset %" PRId64

@@ -3,7 +3,7 @@
 #define KW_CONNECTOR_BOUND_H
 
 #include "base/config.h"
-#include "src/connector/offsets.h"
+#include "src/connector/positions.h"
 
 #include <kwire/query.h>
 
@@ -11,7 +11,7 @@ typedef struct {
     kw_option_id option;
     bool listed;        /* The option is JSON. */
     int64_t everywhere; /* Otherwise, KW_EARLIEST or KW_LATEST. */
-    kw_offsets offsets;
+    kw_positions offsets;
 } kw_bound;
 
 typedef struct {
@@ -24,10 +24,10 @@ KW_MUST_USE kw_status kw_bounds_init(kw_bounds *bounds, const kw_config *config,
 void kw_bounds_deinit(kw_bounds *bounds);
 
 /* Sets the offset of each of the subscribed `partitions`. JSON must name exactly those. */
-KW_MUST_USE kw_status kw_bound_apply(const kw_bound *bound, kw_offsets *partitions, kw_error *err);
+KW_MUST_USE kw_status kw_bound_apply(const kw_bound *bound, kw_positions *partitions, kw_error *err);
 
 /* Refuses a start that is past its end, under Spark's name `condition`. Passes over unresolved offsets. */
-KW_MUST_USE kw_status kw_bounds_check_order(const kw_offsets *start, const kw_offsets *end,
+KW_MUST_USE kw_status kw_bounds_check_order(const kw_positions *start, const kw_positions *end,
                                             const char *condition, kw_error *err);
 
 #endif

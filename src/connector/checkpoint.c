@@ -8,14 +8,13 @@
 
 static const kw_entry metadata_entry = {KW_METADATA, 0}, initial_entry = {KW_SOURCES, 0};
 
-void kw_cursor_deinit(kw_cursor *cursor) {
-    kw_offsets_deinit(&cursor->from);
-    kw_offsets_deinit(&cursor->until);
+void kw_bookmark_deinit(kw_bookmark *mark) {
+    kw_positions_deinit(&mark->from);
+    kw_positions_deinit(&mark->until);
 }
 
-static void advance(kw_cursor *cursor) {
-    *cursor =
-        (kw_cursor){cursor->batch_id + 1, KW_STAGE_STARTED, .from = cursor->until, .until = cursor->from};
+static void advance(kw_bookmark *mark) {
+    *mark = (kw_bookmark){mark->batch_id + 1, KW_STAGE_STARTED, .from = mark->until, .until = mark->from};
 }
 
 kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *err) {
@@ -49,7 +48,7 @@ static kw_status refuse(const kw_checkpoint *checkpoint, kw_entry entry, const c
 }
 
 /* Reads and parses a file. If it is missing: `why_needed` as an error, or KW_END if that is NULL. */
-static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why_needed, kw_offsets *out,
+static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why_needed, kw_positions *out,
                       kw_error *err) {
     kw_status status = kw_folder_read(&checkpoint->folder, entry, err);
     if (status == KW_END && why_needed) return refuse(checkpoint, entry, why_needed, err);
@@ -59,21 +58,21 @@ static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why
     switch (entry.shelf) {
     case KW_METADATA: status = kw_query_id_parse(text, err); break;
     case KW_SOURCES: status = kw_initial_offsets_parse(text, out, err); break;
-    case KW_OFFSETS: status = kw_batch_end_parse(text, &checkpoint->dialect, out, err); break;
-    case KW_COMMITS: status = kw_batch_commit_parse(text, &checkpoint->dialect, err); break;
+    case KW_OFFSETS: status = kw_offset_file_parse(text, &checkpoint->dialect, out, err); break;
+    case KW_COMMITS: status = kw_commit_file_parse(text, &checkpoint->dialect, err); break;
     }
     return blame(checkpoint, entry, status, err);
 }
 
 /* Where batch `id` ended. Batch -1 ends where batch 0 starts. */
-static kw_status load_end(kw_checkpoint *checkpoint, int64_t id, kw_offsets *out, kw_error *err) {
+static kw_status load_end(kw_checkpoint *checkpoint, int64_t id, kw_positions *out, kw_error *err) {
     const char *why = "it is missing, and says where the newest batch starts";
     kw_status status = id < 0 ? KW_END : load(checkpoint, (kw_entry){KW_OFFSETS, id}, why, out, err);
     return status == KW_END ? load(checkpoint, initial_entry, why, out, err) : status;
 }
 
 static kw_status recover_batch(kw_checkpoint *checkpoint, int64_t planned, int64_t committed,
-                               kw_cursor *cursor, kw_error *err) {
+                               kw_bookmark *mark, kw_error *err) {
     if (planned > BATCH_ID_MAX)
         return refuse(checkpoint, (kw_entry){KW_OFFSETS, planned}, "its number is too high for a batch", err);
     kw_status status = KW_OK;
@@ -81,25 +80,25 @@ static kw_status recover_batch(kw_checkpoint *checkpoint, int64_t planned, int64
     /* Spark needs the batch before, even if the newest is committed. The newest comes last, for its dialect.
      */
     if (status == KW_OK && (planned > 0 || committed < 0))
-        status = load_end(checkpoint, planned - 1, &cursor->from, err);
-    if (status == KW_OK) status = load_end(checkpoint, planned, &cursor->until, err);
+        status = load_end(checkpoint, planned - 1, &mark->from, err);
+    if (status == KW_OK) status = load_end(checkpoint, planned, &mark->until, err);
     if (status != KW_OK) return status;
-    cursor->batch_id = planned;
-    cursor->stage = KW_STAGE_PLANNED;
-    if (committed == planned) advance(cursor);
+    mark->batch_id = planned;
+    mark->stage = KW_STAGE_PLANNED;
+    if (committed == planned) advance(mark);
     return KW_OK;
 }
 
 static kw_status recover_start(kw_checkpoint *checkpoint, const kw_shelf_contents *offsets,
-                               const kw_shelf_contents *commits, kw_cursor *cursor, kw_error *err) {
+                               const kw_shelf_contents *commits, kw_bookmark *mark, kw_error *err) {
     if (offsets->stranger[0] || commits->stranger[0])
         return kw_error_set(err, KW_ERR_CHECKPOINT,
                             "STATE_STORE_CHECKPOINT_LOCATION_NOT_EMPTY: %s has no batch, but has %s/%s; "
                             "move that away, or choose another checkpointLocation",
                             checkpoint->folder.root, offsets->stranger[0] ? "offsets" : "commits",
                             offsets->stranger[0] ? offsets->stranger : commits->stranger);
-    kw_status status = load(checkpoint, initial_entry, NULL, &cursor->from, err);
-    if (status == KW_OK) cursor->stage = KW_STAGE_STARTED;
+    kw_status status = load(checkpoint, initial_entry, NULL, &mark->from, err);
+    if (status == KW_OK) mark->stage = KW_STAGE_STARTED;
     return status == KW_END ? KW_OK : status;
 }
 
@@ -123,7 +122,7 @@ static kw_status tidy(kw_folder *folder, int64_t planned, kw_error *err) {
 }
 
 /* Changes nothing until all that it needs has been read and found sound. */
-static kw_status recover(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
+static kw_status recover(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
     kw_folder *folder = &checkpoint->folder;
     kw_shelf_contents offsets, commits;
     kw_status status = kw_folder_scan(folder, KW_OFFSETS, &offsets, err);
@@ -139,19 +138,19 @@ static kw_status recover(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error 
     const char *why = "STREAMING_CHECKPOINT_MISSING_METADATA_FILE: it is missing, though batches have run";
     kw_status metadata = load(checkpoint, metadata_entry, begun ? why : NULL, NULL, err);
     if (metadata < 0) return metadata;
-    status = begun ? recover_batch(checkpoint, offsets.newest, commits.newest, cursor, err)
-                   : recover_start(checkpoint, &offsets, &commits, cursor, err);
+    status = begun ? recover_batch(checkpoint, offsets.newest, commits.newest, mark, err)
+                   : recover_start(checkpoint, &offsets, &commits, mark, err);
     if (status == KW_OK) status = tidy(folder, offsets.newest, err);
     return status == KW_OK && metadata == KW_END ? add_metadata(folder, err) : status;
 }
 
 kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
-                             kw_cursor *cursor, kw_error *err) {
+                             kw_bookmark *mark, kw_error *err) {
     kw_buffer none = kw_buffer_make(config->allocator, SIZE_MAX); /* For parts of a file, which is bounded. */
     *checkpoint = (kw_checkpoint){.durable = path != NULL, .dialect = {.conf = none, .source_name = none}};
     if (!path) return KW_OK;
     kw_status status = kw_folder_open(&checkpoint->folder, config, path, err);
-    return status == KW_OK ? recover(checkpoint, cursor, err) : status;
+    return status == KW_OK ? recover(checkpoint, mark, err) : status;
 }
 
 void kw_checkpoint_close(kw_checkpoint *checkpoint) {
@@ -160,35 +159,35 @@ void kw_checkpoint_close(kw_checkpoint *checkpoint) {
     kw_buffer_deinit(&checkpoint->dialect.source_name);
 }
 
-static kw_status save(kw_checkpoint *checkpoint, kw_shelf shelf, const kw_cursor *cursor, kw_error *err) {
+static kw_status save(kw_checkpoint *checkpoint, kw_shelf shelf, const kw_bookmark *mark, kw_error *err) {
     if (!checkpoint->durable) return KW_OK;
     kw_folder *folder = &checkpoint->folder;
     const kw_system *system = kw_system_of(folder->config);
     kw_buffer_clear(&folder->text);
     if (shelf == KW_SOURCES) {
-        kw_initial_offsets_write(&cursor->from, &folder->text);
+        kw_initial_offsets_write(&mark->from, &folder->text);
     } else if (shelf == KW_OFFSETS) {
-        kw_batch_end_write(&checkpoint->dialect, system->wall_ms(system->context), &cursor->until,
-                           &folder->text);
+        kw_offset_file_write(&checkpoint->dialect, system->wall_ms(system->context), &mark->until,
+                             &folder->text);
     } else {
-        kw_batch_commit_write(&checkpoint->dialect, &folder->text);
+        kw_commit_file_write(&checkpoint->dialect, &folder->text);
     }
-    return kw_folder_add(folder, (kw_entry){shelf, cursor->batch_id}, err);
+    return kw_folder_add(folder, (kw_entry){shelf, mark->batch_id}, err);
 }
 
-kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
-    assert(cursor->stage == KW_STAGE_NEW);
-    kw_status status = save(checkpoint, KW_SOURCES, cursor, err);
-    if (status == KW_OK) cursor->stage = KW_STAGE_STARTED;
+kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
+    assert(mark->stage == KW_STAGE_NEW);
+    kw_status status = save(checkpoint, KW_SOURCES, mark, err);
+    if (status == KW_OK) mark->stage = KW_STAGE_STARTED;
     return status;
 }
 
-kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
-    assert(cursor->stage == KW_STAGE_STARTED);
-    kw_status status = save(checkpoint, KW_OFFSETS, cursor, err);
+kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
+    assert(mark->stage == KW_STAGE_STARTED);
+    kw_status status = save(checkpoint, KW_OFFSETS, mark, err);
     if (status != KW_OK) return status;
-    cursor->stage = KW_STAGE_PLANNED;
-    int64_t expired = cursor->batch_id - BATCHES_RETAINED - 1;
+    mark->stage = KW_STAGE_PLANNED;
+    int64_t expired = mark->batch_id - BATCHES_RETAINED - 1;
     if (checkpoint->durable && expired >= 0) {
         kw_folder_remove(&checkpoint->folder, (kw_entry){KW_COMMITS, expired});
         kw_folder_remove(&checkpoint->folder, (kw_entry){KW_OFFSETS, expired});
@@ -196,9 +195,9 @@ kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_er
     return KW_OK;
 }
 
-kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err) {
-    assert(cursor->stage == KW_STAGE_PLANNED);
-    kw_status status = save(checkpoint, KW_COMMITS, cursor, err);
-    if (status == KW_OK) advance(cursor);
+kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
+    assert(mark->stage == KW_STAGE_PLANNED);
+    kw_status status = save(checkpoint, KW_COMMITS, mark, err);
+    if (status == KW_OK) advance(mark);
     return status;
 }

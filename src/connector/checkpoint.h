@@ -15,17 +15,17 @@ typedef enum {
 typedef struct {
     int64_t batch_id;
     kw_stage stage;
-    kw_offsets from, until;
-} kw_cursor;
+    kw_positions from, until;
+} kw_bookmark;
 
-static inline kw_cursor kw_cursor_make(const kw_allocator *allocator) {
-    return (kw_cursor){.from = kw_offsets_make(allocator), .until = kw_offsets_make(allocator)};
+static inline kw_bookmark kw_bookmark_make(const kw_allocator *allocator) {
+    return (kw_bookmark){.from = kw_positions_make(allocator), .until = kw_positions_make(allocator)};
 }
 
-void kw_cursor_deinit(kw_cursor *cursor);
+void kw_bookmark_deinit(kw_bookmark *mark);
 
 typedef struct {
-    bool durable; /* Otherwise there is no folder, and only the cursor moves. */
+    bool durable; /* Otherwise there is no folder, and only the bookmark moves. */
     kw_folder folder;
     kw_dialect dialect;
 } kw_checkpoint;
@@ -34,23 +34,23 @@ typedef struct {
 KW_MUST_USE kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *err);
 
 /*
- * Locks the checkpoint at `path` (borrowed; NULL for none), creating it if need be, and moves a new `cursor`
+ * Locks the checkpoint at `path` (borrowed; NULL for none), creating it if need be, and moves a new `mark`
  * to where it left off. One that is damaged or in use is KW_ERR_CHECKPOINT, and is left as it is. Close
  * after a failure too. Here and below, `err` is not NULL.
  */
 KW_MUST_USE kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
-                                         kw_cursor *cursor, kw_error *err);
+                                         kw_bookmark *mark, kw_error *err);
 void kw_checkpoint_close(kw_checkpoint *checkpoint);
 
-/* Each of these makes one step durable, and then moves the cursor to the next stage. */
+/* Each of these makes one step durable, and then moves the bookmark to the next stage. */
 
 /* Records `from` as the start of batch 0. */
-KW_MUST_USE kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+KW_MUST_USE kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
 /* Records `until`, before any of the batch's rows leave, and drops the oldest batch's files. */
-KW_MUST_USE kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+KW_MUST_USE kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
 /* Records that the sink has the batch. The next one starts at its end. */
-KW_MUST_USE kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_cursor *cursor, kw_error *err);
+KW_MUST_USE kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
 #endif

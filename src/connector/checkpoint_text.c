@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "src/connector/offsets_json.h"
+#include "src/connector/positions_json.h"
 
 static kw_status damaged(kw_error *err, const char *why) {
     return kw_error_set(err, KW_ERR_CHECKPOINT, "%s", why);
@@ -41,8 +41,8 @@ static kw_status find_member(kw_bytes text, const char *name, kw_bytes *value, k
     return kw_error_set(err, KW_ERR_CHECKPOINT, "bad JSON: %s", json.fault);
 }
 
-static kw_status parse_offsets(kw_bytes text, kw_offsets *out, kw_error *err) {
-    kw_status status = kw_offsets_parse(text, KW_FORM_STORED, out, err);
+static kw_status parse_offsets(kw_bytes text, kw_positions *out, kw_error *err) {
+    kw_status status = kw_positions_parse(text, KW_FORM_STORED, out, err);
     if (status != KW_ERR_CONFIG) return status;
     return kw_error_set(err, KW_ERR_CHECKPOINT, "in its offsets, %s", err->message);
 }
@@ -64,7 +64,7 @@ void kw_query_id_write(const uint8_t random[16], kw_buffer *out) {
     kw_buffer_append_text(out, "\"}");
 }
 
-kw_status kw_initial_offsets_parse(kw_bytes text, kw_offsets *out, kw_error *err) {
+kw_status kw_initial_offsets_parse(kw_bytes text, kw_positions *out, kw_error *err) {
     if (text.size < 2) return damaged(err, "it is empty");
     kw_bytes rest = {text.data + 1, text.size - 1}; /* Spark skips the first byte unseen. */
     bool v2;
@@ -72,9 +72,9 @@ kw_status kw_initial_offsets_parse(kw_bytes text, kw_offsets *out, kw_error *err
     return status == KW_OK ? parse_offsets(rest, out, err) : status;
 }
 
-void kw_initial_offsets_write(const kw_offsets *offsets, kw_buffer *out) {
+void kw_initial_offsets_write(const kw_positions *offsets, kw_buffer *out) {
     kw_buffer_append(out, "\0v1\n", 4);
-    kw_offsets_write(offsets, out);
+    kw_positions_write(offsets, out);
 }
 
 static kw_status keep(kw_buffer *buffer, kw_bytes text, kw_error *err) {
@@ -83,7 +83,7 @@ static kw_status keep(kw_buffer *buffer, kw_bytes text, kw_error *err) {
     return buffer->status == KW_OK ? KW_OK : kw_error_nomem(err, "the checkpoint");
 }
 
-kw_status kw_batch_end_parse(kw_bytes text, kw_dialect *dialect, kw_offsets *out, kw_error *err) {
+kw_status kw_offset_file_parse(kw_bytes text, kw_dialect *dialect, kw_positions *out, kw_error *err) {
     kw_bytes conf, name = {0};
     kw_status status = take_version(&text, &dialect->offsets_v2, err);
     if (status == KW_OK) status = find_member(take_line(&text), "conf", &conf, err);
@@ -100,8 +100,8 @@ kw_status kw_batch_end_parse(kw_bytes text, kw_dialect *dialect, kw_offsets *out
     return is(source, "-") ? KW_END : parse_offsets(source, out, err);
 }
 
-void kw_batch_end_write(const kw_dialect *dialect, int64_t wall_ms, const kw_offsets *offsets,
-                        kw_buffer *out) {
+void kw_offset_file_write(const kw_dialect *dialect, int64_t wall_ms, const kw_positions *offsets,
+                          kw_buffer *out) {
     kw_buffer_printf(out, "v%d\n{\"batchWatermarkMs\":0,\"batchTimestampMs\":%" PRId64 ",\"conf\":",
                      dialect->offsets_v2 ? 2 : 1, wall_ms);
     kw_bytes conf = dialect->conf.size ? kw_buffer_bytes(&dialect->conf) : kw_bytes_of("{}");
@@ -113,10 +113,10 @@ void kw_batch_end_write(const kw_dialect *dialect, int64_t wall_ms, const kw_off
     } else {
         kw_buffer_append_text(out, "}\n");
     }
-    kw_offsets_write(offsets, out);
+    kw_positions_write(offsets, out);
 }
 
-kw_status kw_batch_commit_parse(kw_bytes text, kw_dialect *dialect, kw_error *err) {
+kw_status kw_commit_file_parse(kw_bytes text, kw_dialect *dialect, kw_error *err) {
     kw_bytes ids = {0};
     kw_status status = take_version(&text, &dialect->commits_v2, err);
     if (status == KW_OK && kw_text_trim(text).size) status = find_member(text, "stateUniqueIds", &ids, err);
@@ -124,7 +124,7 @@ kw_status kw_batch_commit_parse(kw_bytes text, kw_dialect *dialect, kw_error *er
     return status;
 }
 
-void kw_batch_commit_write(const kw_dialect *dialect, kw_buffer *out) {
+void kw_commit_file_write(const kw_dialect *dialect, kw_buffer *out) {
     kw_buffer_printf(out, "v%d\n{\"nextBatchWatermarkMs\":0%s}", dialect->commits_v2 ? 2 : 1,
                      dialect->state_ids ? ",\"stateUniqueIds\":{}" : "");
 }

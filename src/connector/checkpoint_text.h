@@ -4,7 +4,7 @@
 #define KW_CONNECTOR_CHECKPOINT_TEXT_H
 
 #include "base/buffer.h"
-#include "src/connector/offsets.h"
+#include "src/connector/positions.h"
 
 /* What the next files copy from the last, so that Spark finds its checkpoint as it left it. */
 typedef struct {
@@ -19,16 +19,17 @@ KW_MUST_USE kw_status kw_query_id_parse(kw_bytes text, kw_error *err);
 void kw_query_id_write(const uint8_t random[16], kw_buffer *out);
 
 /* `sources/0/0` */
-KW_MUST_USE kw_status kw_initial_offsets_parse(kw_bytes text, kw_offsets *out, kw_error *err);
-void kw_initial_offsets_write(const kw_offsets *offsets, kw_buffer *out);
+KW_MUST_USE kw_status kw_initial_offsets_parse(kw_bytes text, kw_positions *out, kw_error *err);
+void kw_initial_offsets_write(const kw_positions *offsets, kw_buffer *out);
 
 /* `offsets/N`. KW_END if the source's line is "-": it had not moved from its initial offsets. */
-KW_MUST_USE kw_status kw_batch_end_parse(kw_bytes text, kw_dialect *dialect, kw_offsets *out, kw_error *err);
-void kw_batch_end_write(const kw_dialect *dialect, int64_t wall_ms, const kw_offsets *offsets,
-                        kw_buffer *out);
+KW_MUST_USE kw_status kw_offset_file_parse(kw_bytes text, kw_dialect *dialect, kw_positions *out,
+                                           kw_error *err);
+void kw_offset_file_write(const kw_dialect *dialect, int64_t wall_ms, const kw_positions *offsets,
+                          kw_buffer *out);
 
 /* `commits/N` */
-KW_MUST_USE kw_status kw_batch_commit_parse(kw_bytes text, kw_dialect *dialect, kw_error *err);
-void kw_batch_commit_write(const kw_dialect *dialect, kw_buffer *out);
+KW_MUST_USE kw_status kw_commit_file_parse(kw_bytes text, kw_dialect *dialect, kw_error *err);
+void kw_commit_file_write(const kw_dialect *dialect, kw_buffer *out);
 
 #endif

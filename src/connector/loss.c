@@ -63,20 +63,20 @@ kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t l
 }
 
 typedef struct {
-    const kw_offsets *from, *earliest, *until;
+    const kw_positions *from, *earliest, *until;
 } plan;
 
 /* Whether the partition of `item` has suffered a loss of the kind in `loss`, which is then filled in. */
 static bool suffers(const plan *p, const kw_position *item, kw_loss *loss) {
-    const kw_position *from = kw_offsets_find(p->from, item), *until = kw_offsets_find(p->until, item);
-    const kw_position *first = kw_offsets_find(p->earliest, item);
+    const kw_position *from = kw_positions_find(p->from, item), *until = kw_positions_find(p->until, item);
+    const kw_position *first = kw_positions_find(p->earliest, item);
     int64_t earliest = first && first->offset >= 0 ? first->offset : KW_NOWHERE;
-    loss->range = (kw_range){{item->topic, item->partition, 0}, item->offset};
     loss->resume = earliest;
     if (!from) {
-        if (earliest == KW_NOWHERE) return loss->kind == KW_LOSS_NEW_VANISHED;
-        loss->range.until = earliest;
-        return loss->kind == KW_LOSS_NEW_NOT_AT_ZERO && earliest > 0;
+        bool vanished = earliest == KW_NOWHERE;
+        loss->range = (kw_range){{item->topic, item->partition, 0}, vanished ? until->offset : earliest};
+        return vanished ? loss->kind == KW_LOSS_NEW_VANISHED
+                        : loss->kind == KW_LOSS_NEW_NOT_AT_ZERO && earliest > 0;
     }
     loss->range = (kw_range){until ? *until : *from, from->offset};
     if (!until) return loss->kind == KW_LOSS_DROPPED;
@@ -84,12 +84,12 @@ static bool suffers(const plan *p, const kw_position *item, kw_loss *loss) {
     return loss->kind == KW_LOSS_BACKWARD && until->offset < from->offset;
 }
 
-kw_status kw_loss_check_plan(const kw_config *config, const kw_offsets *from, const kw_offsets *earliest,
-                             const kw_offsets *until, kw_error *err) {
+kw_status kw_loss_check_plan(const kw_config *config, const kw_positions *from, const kw_positions *earliest,
+                             const kw_positions *until, kw_error *err) {
     const plan p = {from, earliest, until};
     kw_status status = KW_OK;
     for (kw_loss loss = {.kind = KW_LOSS_NEW_VANISHED}; loss.kind <= KW_LOSS_BACKWARD; loss.kind++) {
-        const kw_offsets *suspects = loss.kind < KW_LOSS_DROPPED ? earliest : from;
+        const kw_positions *suspects = loss.kind < KW_LOSS_DROPPED ? earliest : from;
         for (size_t i = 0; i < suspects->count && status == KW_OK; i++)
             if (suffers(&p, &suspects->items[i], &loss)) status = kw_loss_report(config, &loss, err);
     }

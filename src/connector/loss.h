@@ -34,7 +34,8 @@ KW_MUST_USE kw_status kw_loss_report(const kw_config *config, const kw_loss *los
 kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t latest);
 
 /* Reports, in Spark's order, what a stream loses in going `from` to `until`. See kw_plan_ranges(). */
-KW_MUST_USE kw_status kw_loss_check_plan(const kw_config *config, const kw_offsets *from,
-                                         const kw_offsets *earliest, const kw_offsets *until, kw_error *err);
+KW_MUST_USE kw_status kw_loss_check_plan(const kw_config *config, const kw_positions *from,
+                                         const kw_positions *earliest, const kw_positions *until,
+                                         kw_error *err);
 
 #endif

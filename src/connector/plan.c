@@ -8,15 +8,15 @@ void kw_ranges_deinit(kw_ranges *ranges) {
     *ranges = (kw_ranges){.allocator = ranges->allocator};
 }
 
-kw_status kw_plan_earliest(const kw_offsets *from, const kw_offsets *until, unsigned which, kw_offsets *out,
-                           kw_error *err) {
-    kw_offsets_clear(out);
+kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, unsigned which,
+                           kw_positions *out, kw_error *err) {
+    kw_positions_clear(out);
     kw_status status = KW_OK;
     for (size_t i = 0; i < until->count && status == KW_OK; i++) {
-        const kw_position *end = &until->items[i], *start = kw_offsets_find(from, end);
+        const kw_position *end = &until->items[i], *start = kw_positions_find(from, end);
         if (!start || (which & KW_PLAN_BACKWARD && start->offset > end->offset) ||
             (which & KW_PLAN_FORWARD && start->offset < end->offset))
-            status = kw_offsets_add(out, (kw_position){end->topic, end->partition, KW_EARLIEST}, err);
+            status = kw_positions_add(out, (kw_position){end->topic, end->partition, KW_EARLIEST}, err);
     }
     return status;
 }
@@ -28,7 +28,7 @@ static int64_t start_of(const kw_position *stored, const kw_position *earliest, 
     return KW_MAX(stored->offset, earliest->offset);
 }
 
-kw_status kw_plan_ranges(const kw_offsets *from, const kw_offsets *earliest, const kw_offsets *until,
+kw_status kw_plan_ranges(const kw_positions *from, const kw_positions *earliest, const kw_positions *until,
                          kw_ranges *out, kw_error *err) {
     kw_range *items = kw_grow(out->allocator, out->items, &out->capacity, until->count, sizeof *items);
     if (!items) return kw_error_nomem(err, "a batch's ranges");
@@ -36,7 +36,7 @@ kw_status kw_plan_ranges(const kw_offsets *from, const kw_offsets *earliest, con
     out->count = until->count;
     for (size_t i = 0; i < until->count; i++) {
         const kw_position *end = &until->items[i];
-        int64_t start = start_of(kw_offsets_find(from, end), kw_offsets_find(earliest, end), end->offset);
+        int64_t start = start_of(kw_positions_find(from, end), kw_positions_find(earliest, end), end->offset);
         items[i] = (kw_range){{end->topic, end->partition, KW_MIN(start, end->offset)}, end->offset};
     }
     return KW_OK;

@@ -2,7 +2,7 @@
 #ifndef KW_CONNECTOR_PLAN_H
 #define KW_CONNECTOR_PLAN_H
 
-#include "src/connector/offsets.h"
+#include "src/connector/positions.h"
 
 /* Half-open, and never inverted. */
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     int64_t until;
 } kw_range;
 
-/* In the order of a kw_offsets, from which they borrow their topics. */
+/* In the order of a kw_positions, from which they borrow their topics. */
 typedef struct {
     const kw_allocator *allocator;
     kw_range *items;
@@ -26,15 +26,15 @@ enum {
 };
 
 /* Replaces `out` with the partitions whose earliest offset kw_plan_ranges() needs, each at KW_EARLIEST. */
-KW_MUST_USE kw_status kw_plan_earliest(const kw_offsets *from, const kw_offsets *until, unsigned which,
-                                       kw_offsets *out, kw_error *err);
+KW_MUST_USE kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, unsigned which,
+                                       kw_positions *out, kw_error *err);
 
 /*
  * Replaces `out` with one range, perhaps empty, for each partition of `until`. `earliest` is the result of
  * kw_plan_earliest() after a lookup; a partition that is still negative there gets an empty range.
  */
-KW_MUST_USE kw_status kw_plan_ranges(const kw_offsets *from, const kw_offsets *earliest,
-                                     const kw_offsets *until, kw_ranges *out, kw_error *err);
+KW_MUST_USE kw_status kw_plan_ranges(const kw_positions *from, const kw_positions *earliest,
+                                     const kw_positions *until, kw_ranges *out, kw_error *err);
 
 /* `maxOffsetsPerTrigger`: shortens the ranges in proportion to their sizes. */
 void kw_plan_limit(kw_ranges *ranges, int64_t limit);

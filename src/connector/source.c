@@ -56,7 +56,7 @@ static kw_status ask(kw_source *source, const kw_offset_query *queries, size_t c
     return KW_INTERRUPTED;
 }
 
-kw_status kw_source_list(kw_source *source, kw_offsets *out, kw_error *err) {
+kw_status kw_source_list(kw_source *source, kw_positions *out, kw_error *err) {
     kw_lookup *lookup;
     kw_status status = ask(source, NULL, 0, &lookup, err);
     if (status != KW_OK) return status;
@@ -65,12 +65,12 @@ kw_status kw_source_list(kw_source *source, kw_offsets *out, kw_error *err) {
     return status;
 }
 
-static bool is_open(const kw_position *item, const kw_offsets *among) {
-    return item->offset < 0 && (!among || kw_offsets_find(among, item));
+static bool is_open(const kw_position *item, const kw_positions *among) {
+    return item->offset < 0 && (!among || kw_positions_find(among, item));
 }
 
 /* Resolves the partitions that are also in `among`, or all if that is NULL. */
-static kw_status resolve_among(kw_source *source, kw_offsets *offsets, const kw_offsets *among,
+static kw_status resolve_among(kw_source *source, kw_positions *offsets, const kw_positions *among,
                                kw_error *err) {
     kw_offset_query *queries = kw_calloc(source->config->allocator, offsets->count, sizeof *queries);
     if (!queries) return kw_error_nomem(err, "an offset lookup");
@@ -92,15 +92,15 @@ static kw_status resolve_among(kw_source *source, kw_offsets *offsets, const kw_
     return KW_OK;
 }
 
-kw_status kw_source_resolve(kw_source *source, kw_offsets *offsets, kw_error *err) {
+kw_status kw_source_resolve(kw_source *source, kw_positions *offsets, kw_error *err) {
     kw_status status = offsets->count ? resolve_among(source, offsets, NULL, err) : KW_OK;
-    kw_offsets present = kw_offsets_make(source->config->allocator);
+    kw_positions present = kw_positions_make(source->config->allocator);
     for (int i = 0; i < RELISTS_MAX && status == KW_ERR_NO_TOPIC; i++) {
         status = kw_source_list(source, &present, err);
         if (status != KW_OK) break;
         status = resolve_among(source, offsets, &present, err);
     }
-    kw_offsets_deinit(&present);
+    kw_positions_deinit(&present);
     return status;
 }
 

@@ -29,13 +29,13 @@ kw_time kw_source_now(const kw_source *source);
 KW_MUST_USE kw_status kw_source_sleep(kw_source *source, int64_t duration_ms, kw_error *err);
 
 /* Replaces `out` with the subscribed partitions as they are now, each at KW_LATEST. */
-KW_MUST_USE kw_status kw_source_list(kw_source *source, kw_offsets *out, kw_error *err);
+KW_MUST_USE kw_status kw_source_list(kw_source *source, kw_positions *out, kw_error *err);
 
 /*
  * Looks up the offsets that are KW_EARLIEST or KW_LATEST. Those of a deleted topic stay as they are, unless
  * the subscription names it: that is KW_ERR_NO_TOPIC.
  */
-KW_MUST_USE kw_status kw_source_resolve(kw_source *source, kw_offsets *offsets, kw_error *err);
+KW_MUST_USE kw_status kw_source_resolve(kw_source *source, kw_positions *offsets, kw_error *err);
 
 /* The present start and end of one partition's log. */
 KW_MUST_USE kw_status kw_source_extent(kw_source *source, const kw_position *partition, int64_t *earliest,

@@ -18,10 +18,10 @@ typedef struct {
     kw_source *source;
     kw_batcher *batcher;
     kw_checkpoint checkpoint;
-    kw_cursor cursor;
-    kw_offsets latest; /* Under availableNow, as it was when first looked up. */
+    kw_bookmark mark;
+    kw_positions latest; /* Under availableNow, as it was when first looked up. */
     bool frozen;
-    kw_offsets earliest; /* Scratch, like `ranges`. */
+    kw_positions earliest; /* Scratch, like `ranges`. */
     kw_ranges ranges;
 } stream;
 
@@ -42,20 +42,20 @@ kw_status kw_stream_options_parse(const kw_config *config, kw_stream_options *ou
 
 /* Reaches the cluster, which must work at once, and settles where batch 0 starts if nothing says yet. */
 static kw_status start_up(stream *s, const kw_bound *start, kw_error *err) {
-    kw_offsets *partitions = s->cursor.stage == KW_STAGE_NEW ? &s->cursor.from : &s->latest;
+    kw_positions *partitions = s->mark.stage == KW_STAGE_NEW ? &s->mark.from : &s->latest;
     kw_status status = kw_source_list(s->source, partitions, err);
-    if (status != KW_OK || s->cursor.stage != KW_STAGE_NEW) return status;
+    if (status != KW_OK || s->mark.stage != KW_STAGE_NEW) return status;
 
     status = kw_bound_apply(start, partitions, err);
     if (status == KW_OK) status = kw_source_resolve(s->source, partitions, err);
     if (status != KW_OK) return status;
-    kw_offsets_drop_unresolved(partitions);
-    return kw_checkpoint_start(&s->checkpoint, &s->cursor, err);
+    kw_positions_drop_unresolved(partitions);
+    return kw_checkpoint_start(&s->checkpoint, &s->mark, err);
 }
 
-static bool has_gone_backward(const kw_offsets *from, const kw_offsets *latest) {
+static bool has_gone_backward(const kw_positions *from, const kw_positions *latest) {
     for (size_t i = 0; i < latest->count; i++) {
-        const kw_position *stored = kw_offsets_find(from, &latest->items[i]);
+        const kw_position *stored = kw_positions_find(from, &latest->items[i]);
         if (stored && stored->offset > latest->items[i].offset) return true;
     }
     return false;
@@ -67,26 +67,25 @@ static kw_status look_ahead(stream *s, kw_error *err) {
         kw_status status = kw_source_list(s->source, &s->latest, err);
         if (status == KW_OK) status = kw_source_resolve(s->source, &s->latest, err);
         if (status != KW_OK) return status;
-        kw_offsets_drop_unresolved(&s->latest);
-        if (attempts <= 1 || !has_gone_backward(&s->cursor.from, &s->latest)) return KW_OK;
+        kw_positions_drop_unresolved(&s->latest);
+        if (attempts <= 1 || !has_gone_backward(&s->mark.from, &s->latest)) return KW_OK;
         status = kw_source_sleep(s->source, LATEST_RETRY_MS, err);
         if (status != KW_OK) return status;
     }
 }
 
-/* Turns the cursor's bounds into ranges. `skip_aged` leaves out of them what has aged out. */
+/* Turns the bookmark's bounds into ranges. `skip_aged` leaves out of them what has aged out. */
 static kw_status make_ranges(stream *s, bool skip_aged, kw_error *err) {
-    const kw_cursor *cursor = &s->cursor;
+    const kw_bookmark *mark = &s->mark;
     unsigned which = 0;
     if (!kw_config_number(s->config, KW_OPT_FAIL_ON_DATA_LOSS)) {
         /* Before batch 0 the log has not shrunk: startingOffsets was past its end. */
-        if (cursor->batch_id > 0) which |= KW_PLAN_BACKWARD;
+        if (mark->batch_id > 0) which |= KW_PLAN_BACKWARD;
         if (skip_aged) which |= KW_PLAN_FORWARD;
     }
-    kw_status status = kw_plan_earliest(&cursor->from, &cursor->until, which, &s->earliest, err);
+    kw_status status = kw_plan_earliest(&mark->from, &mark->until, which, &s->earliest, err);
     if (status == KW_OK) status = kw_source_resolve(s->source, &s->earliest, err);
-    if (status == KW_OK)
-        status = kw_plan_ranges(&cursor->from, &s->earliest, &cursor->until, &s->ranges, err);
+    if (status == KW_OK) status = kw_plan_ranges(&mark->from, &s->earliest, &mark->until, &s->ranges, err);
     return status;
 }
 
@@ -95,35 +94,34 @@ static kw_status apply_maximum(stream *s, kw_error *err) {
     kw_status status = make_ranges(s, true, err);
     if (status != KW_OK) return status;
     kw_plan_limit(&s->ranges, kw_config_number(s->config, KW_OPT_MAX_OFFSETS_PER_TRIGGER));
-    for (size_t i = 0; i < s->ranges.count; i++) s->cursor.until.items[i].offset = s->ranges.items[i].until;
+    for (size_t i = 0; i < s->ranges.count; i++) s->mark.until.items[i].offset = s->ranges.items[i].until;
     return KW_OK;
 }
 
 /* Chooses the next batch's end and writes it down. KW_AGAIN if there is no batch to run. */
 static kw_status plan_batch(stream *s, kw_error *err) {
-    kw_cursor *cursor = &s->cursor;
+    kw_bookmark *mark = &s->mark;
     kw_status status = s->frozen ? KW_OK : look_ahead(s, err);
     if (status != KW_OK) return status;
     s->frozen = s->trigger == KW_TRIGGER_AVAILABLE_NOW;
 
     /* Batch 0 runs even when it is empty. */
-    if (s->latest.count == 0 || (cursor->batch_id > 0 && kw_offsets_equal(&s->latest, &cursor->from)))
+    if (s->latest.count == 0 || (mark->batch_id > 0 && kw_positions_equal(&s->latest, &mark->from)))
         return KW_AGAIN;
-    status = kw_offsets_copy(&s->latest, &cursor->until, err);
+    status = kw_positions_copy(&s->latest, &mark->until, err);
     if (status == KW_OK) status = apply_maximum(s, err);
-    if (status == KW_OK) status = kw_checkpoint_plan(&s->checkpoint, cursor, err);
+    if (status == KW_OK) status = kw_checkpoint_plan(&s->checkpoint, mark, err);
     return status;
 }
 
-/* Depends on the cursor alone, so a replay after a crash is the same batch. */
+/* Depends on the bookmark alone, so a replay after a crash is the same batch. */
 static kw_status run_batch(stream *s, kw_error *err) {
-    kw_cursor *cursor = &s->cursor;
-    kw_task_forget(&s->batcher->task, &cursor->from, &cursor->until);
+    kw_bookmark *mark = &s->mark;
+    kw_task_forget(&s->batcher->task, &mark->from, &mark->until);
     kw_status status = make_ranges(s, false, err);
-    if (status == KW_OK)
-        status = kw_loss_check_plan(s->config, &cursor->from, &s->earliest, &cursor->until, err);
-    if (status == KW_OK) status = kw_batcher_run(s->batcher, cursor->batch_id, &s->ranges, err);
-    if (status == KW_OK) status = kw_checkpoint_commit(&s->checkpoint, cursor, err);
+    if (status == KW_OK) status = kw_loss_check_plan(s->config, &mark->from, &s->earliest, &mark->until, err);
+    if (status == KW_OK) status = kw_batcher_run(s->batcher, mark->batch_id, &s->ranges, err);
+    if (status == KW_OK) status = kw_checkpoint_commit(&s->checkpoint, mark, err);
     return status;
 }
 
@@ -131,7 +129,7 @@ static kw_status run_batches(stream *s, kw_error *err) {
     int64_t idle_ms = IDLE_MIN_MS;
     while (s->batcher->rows_left > 0) {
         if (kw_source_stopped(s->source)) return KW_INTERRUPTED;
-        kw_status status = s->cursor.stage == KW_STAGE_PLANNED ? KW_OK : plan_batch(s, err);
+        kw_status status = s->mark.stage == KW_STAGE_PLANNED ? KW_OK : plan_batch(s, err);
         if (status == KW_OK) {
             status = run_batch(s, err);
             idle_ms = IDLE_MIN_MS;
@@ -152,20 +150,20 @@ kw_status kw_stream_run(kw_source *source, const kw_stream_options *options, con
         .trigger = options->trigger,
         .source = source,
         .batcher = batcher,
-        .cursor = kw_cursor_make(config->allocator),
-        .latest = kw_offsets_make(config->allocator),
-        .earliest = kw_offsets_make(config->allocator),
+        .mark = kw_bookmark_make(config->allocator),
+        .latest = kw_positions_make(config->allocator),
+        .earliest = kw_positions_make(config->allocator),
         .ranges = {.allocator = config->allocator},
     };
-    kw_status status = kw_checkpoint_open(&s.checkpoint, config, options->checkpoint, &s.cursor, err);
+    kw_status status = kw_checkpoint_open(&s.checkpoint, config, options->checkpoint, &s.mark, err);
     if (status == KW_OK) status = start_up(&s, start, err);
     source->patient = true;
     if (status == KW_OK) status = run_batches(&s, err);
 
     kw_checkpoint_close(&s.checkpoint);
-    kw_cursor_deinit(&s.cursor);
-    kw_offsets_deinit(&s.latest);
-    kw_offsets_deinit(&s.earliest);
+    kw_bookmark_deinit(&s.mark);
+    kw_positions_deinit(&s.latest);
+    kw_positions_deinit(&s.earliest);
     kw_ranges_deinit(&s.ranges);
     return status;
 }

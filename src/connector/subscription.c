@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "src/connector/offsets_json.h"
+#include "src/connector/positions_json.h"
 
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ static kw_status choose_option(const kw_config *config, kw_option_id *out, kw_er
                         "nothing to read: set one of subscribe, subscribePattern and assign");
 }
 
-static kw_status parse_topic_list(kw_bytes rest, kw_offsets *out, kw_error *err) {
+static kw_status parse_topic_list(kw_bytes rest, kw_positions *out, kw_error *err) {
     for (kw_bytes item; kw_text_split(&rest, ',', &item);) {
         item = kw_text_trim(item);
         if (item.size == 0) continue;
@@ -32,15 +32,15 @@ static kw_status parse_topic_list(kw_bytes rest, kw_offsets *out, kw_error *err)
                                 KW_TOPIC_NAME_MAX, KW_TEXT_ARG(item));
         char topic[KW_TOPIC_NAME_MAX + 1] = "";
         memcpy(topic, item.data, item.size);
-        kw_status status = kw_offsets_add(out, (kw_position){.topic = topic}, err);
+        kw_status status = kw_positions_add(out, (kw_position){.topic = topic}, err);
         if (status != KW_OK) return status;
     }
-    kw_offsets_sort(out); /* A repeat is harmless here. */
+    kw_positions_sort(out); /* A repeat is harmless here. */
     return KW_OK;
 }
 
 static kw_status collect_topics(kw_subscription *subscription, kw_error *err) {
-    const kw_offsets *listed = &subscription->listed;
+    const kw_positions *listed = &subscription->listed;
     if (listed->count == 0)
         return kw_error_set(err, KW_ERR_CONFIG, "%s names nothing to read",
                             kw_option_name(subscription->option));
@@ -53,7 +53,7 @@ static kw_status collect_topics(kw_subscription *subscription, kw_error *err) {
 }
 
 kw_status kw_subscription_init(kw_subscription *subscription, const kw_config *config, kw_error *err) {
-    *subscription = (kw_subscription){.config = config, .listed = kw_offsets_make(config->allocator)};
+    *subscription = (kw_subscription){.config = config, .listed = kw_positions_make(config->allocator)};
     kw_status status = choose_option(config, &subscription->option, err);
     if (status != KW_OK) return status;
 
@@ -64,8 +64,9 @@ kw_status kw_subscription_init(kw_subscription *subscription, const kw_config *c
             return kw_error_set(err, KW_ERR_CONFIG, "subscribePattern is empty; .* matches all");
         return kw_pattern_new(config->allocator, text, &subscription->pattern, err);
     }
-    status = option == KW_OPT_ASSIGN ? kw_offsets_parse(text, KW_FORM_ASSIGNMENT, &subscription->listed, err)
-                                     : parse_topic_list(text, &subscription->listed, err);
+    status = option == KW_OPT_ASSIGN
+                 ? kw_positions_parse(text, KW_FORM_ASSIGNMENT, &subscription->listed, err)
+                 : parse_topic_list(text, &subscription->listed, err);
     if (status == KW_OK) return collect_topics(subscription, err);
     kw_error_prefix(err, "%s: ", kw_option_name(option));
     return status;
@@ -74,7 +75,7 @@ kw_status kw_subscription_init(kw_subscription *subscription, const kw_config *c
 void kw_subscription_deinit(kw_subscription *subscription) {
     kw_pattern_free(subscription->pattern);
     kw_free(subscription->listed.names.allocator, subscription->topics);
-    kw_offsets_deinit(&subscription->listed);
+    kw_positions_deinit(&subscription->listed);
 }
 
 static int compare_topics(const void *name, const void *item) {
@@ -86,7 +87,7 @@ bool kw_subscription_names(const kw_subscription *subscription, const char *topi
                                            sizeof(const char *), compare_topics);
 }
 
-static kw_status select_topic(kw_subscription *subscription, const kw_topic_info *topic, kw_offsets *out,
+static kw_status select_topic(kw_subscription *subscription, const kw_topic_info *topic, kw_positions *out,
                               kw_error *err) {
     if (topic->internal) return KW_OK;
     bool wanted = kw_subscription_names(subscription, topic->name);
@@ -94,20 +95,20 @@ static kw_status select_topic(kw_subscription *subscription, const kw_topic_info
         subscription->pattern ? kw_pattern_search(subscription->pattern, topic->name, &wanted, err) : KW_OK;
     for (size_t i = 0; wanted && i < topic->partition_count && status == KW_OK; i++) {
         kw_position position = {topic->name, (int32_t)i, KW_LATEST};
-        if (subscription->option != KW_OPT_ASSIGN || kw_offsets_find(&subscription->listed, &position))
-            status = kw_offsets_add(out, position, err);
+        if (subscription->option != KW_OPT_ASSIGN || kw_positions_find(&subscription->listed, &position))
+            status = kw_positions_add(out, position, err);
     }
     return status;
 }
 
-static void warn_of_omissions(kw_subscription *subscription, const kw_offsets *selected) {
+static void warn_of_omissions(kw_subscription *subscription, const kw_positions *selected) {
     const kw_logger *logger = &subscription->config->logger;
     if (subscription->pattern && selected->count == 0)
         kw_log(logger, KW_LOG_WARNING, "subscribePattern '%s' matches no topic at present",
                kw_config_text(subscription->config, KW_OPT_SUBSCRIBE_PATTERN));
     for (size_t i = 0; i < subscription->listed.count; i++) {
         const kw_position *item = &subscription->listed.items[i];
-        if (kw_offsets_find(selected, item)) continue;
+        if (kw_positions_find(selected, item)) continue;
         if (item->partition == 0) { /* Every topic has that one. */
             kw_log(logger, KW_LOG_WARNING, "topic %s is left out: internal topics are never read",
                    item->topic);
@@ -121,8 +122,8 @@ static void warn_of_omissions(kw_subscription *subscription, const kw_offsets *s
 }
 
 kw_status kw_subscription_select(kw_subscription *subscription, const kw_cluster_info *cluster,
-                                 kw_offsets *out, kw_error *err) {
-    kw_offsets_clear(out);
+                                 kw_positions *out, kw_error *err) {
+    kw_positions_clear(out);
     kw_status status = KW_OK;
     for (size_t i = 0; i < cluster->topic_count && status == KW_OK; i++)
         status = select_topic(subscription, cluster->topics[i], out, err);

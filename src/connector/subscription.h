@@ -3,14 +3,14 @@
 #define KW_CONNECTOR_SUBSCRIPTION_H
 
 #include "base/config.h"
-#include "src/connector/offsets.h"
 #include "src/connector/pattern.h"
+#include "src/connector/positions.h"
 
 typedef struct {
     const kw_config *config;
     kw_option_id option; /* Which of the three was given. */
     kw_pattern *pattern;
-    kw_offsets listed;   /* The assigned partitions, or partition 0 of each subscribed topic. */
+    kw_positions listed; /* The assigned partitions, or partition 0 of each subscribed topic. */
     const char **topics; /* Those of `listed`, each once. NULL with a pattern. */
     size_t topic_count;
     bool warned; /* About what is left out. Once is enough. */
@@ -26,6 +26,6 @@ bool kw_subscription_names(const kw_subscription *subscription, const char *topi
 
 /* Replaces `out` with the partitions to read, each at KW_LATEST. `cluster` answers a lookup of `topics`. */
 KW_MUST_USE kw_status kw_subscription_select(kw_subscription *subscription, const kw_cluster_info *cluster,
-                                             kw_offsets *out, kw_error *err);
+                                             kw_positions *out, kw_error *err);
 
 #endif

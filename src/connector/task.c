@@ -21,9 +21,9 @@ static void forget(kw_task *task, const kw_position *partition) {
     kw_reader_remove(task->reader, partition->topic, partition->partition);
 }
 
-void kw_task_forget(kw_task *task, const kw_offsets *before, const kw_offsets *now) {
+void kw_task_forget(kw_task *task, const kw_positions *before, const kw_positions *now) {
     for (size_t i = 0; i < before->count; i++)
-        if (!kw_offsets_find(now, &before->items[i])) forget(task, &before->items[i]);
+        if (!kw_positions_find(now, &before->items[i])) forget(task, &before->items[i]);
 }
 
 static kw_status seek(kw_task *task, const kw_range *range, kw_error *err) {

@@ -26,6 +26,6 @@ KW_MUST_USE kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *
 KW_MUST_USE kw_status kw_task_next(kw_task *task, kw_records *out, kw_error *err);
 
 /* Frees what the reader holds for the partitions of `before` that are not in `now`. */
-void kw_task_forget(kw_task *task, const kw_offsets *before, const kw_offsets *now);
+void kw_task_forget(kw_task *task, const kw_positions *before, const kw_positions *now);
 
 #endif

@@ -1,0 +1,7 @@
+tests_unit_run_SOURCES += \
+	tests/unit/connector/support.h \
+	tests/unit/connector/test_checkpoint.c \
+	tests/unit/connector/test_plan.c \
+	tests/unit/connector/test_positions.c \
+	tests/unit/connector/test_query.c \
+	tests/unit/connector/test_subscription.c

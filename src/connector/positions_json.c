@@ -1,4 +1,4 @@
-#include "src/connector/offsets_json.h"
+#include "src/connector/positions_json.h"
 
 #include "base/error.h"
 #include "base/json.h"
@@ -10,9 +10,9 @@
 typedef struct {
     kw_json json;
     kw_json_token token; /* The last one taken. */
-    kw_offsets_form form;
+    kw_positions_form form;
     char topic[6 * KW_TOPIC_NAME_MAX + 1]; /* An escape spends up to six bytes on one. */
-    kw_offsets *out;
+    kw_positions *out;
     kw_error *err;
 } parser;
 
@@ -31,7 +31,7 @@ static kw_status expected(const parser *p, const char *what) {
 }
 
 static kw_status add(parser *p, int64_t partition, int64_t offset) {
-    return kw_offsets_add(p->out, (kw_position){p->topic, (int32_t)partition, offset}, p->err);
+    return kw_positions_add(p->out, (kw_position){p->topic, (int32_t)partition, offset}, p->err);
 }
 
 static bool is_partition(int64_t number) { return number >= 0 && number <= INT32_MAX; }
@@ -84,8 +84,8 @@ static kw_status parse_topics(parser *p) {
     return advance(p) == KW_JSON_DONE ? KW_OK : expected(p, "the end");
 }
 
-static kw_status sort_and_unmark(kw_offsets *offsets, kw_error *err) {
-    const kw_position *twice = kw_offsets_sort(offsets);
+static kw_status sort_and_unmark(kw_positions *offsets, kw_error *err) {
+    const kw_position *twice = kw_positions_sort(offsets);
     if (twice && twice->partition == TOPIC_MARK)
         return kw_error_set(err, KW_ERR_CONFIG, "topic %s is given twice", twice->topic);
     if (twice)
@@ -98,7 +98,7 @@ static kw_status sort_and_unmark(kw_offsets *offsets, kw_error *err) {
     return KW_OK;
 }
 
-kw_status kw_offsets_parse(kw_bytes text, kw_offsets_form form, kw_offsets *out, kw_error *err) {
+kw_status kw_positions_parse(kw_bytes text, kw_positions_form form, kw_positions *out, kw_error *err) {
     static const char *const examples[] = {
         [KW_FORM_OPTION] = "{\"topicA\":{\"0\":23,\"1\":-1},\"topicB\":{\"0\":-2}}",
         [KW_FORM_STORED] = "{\"topicA\":{\"0\":23,\"1\":7}}",
@@ -106,14 +106,14 @@ kw_status kw_offsets_parse(kw_bytes text, kw_offsets_form form, kw_offsets *out,
     };
     parser p = {.form = form, .out = out, .err = err};
     kw_json_init(&p.json, text);
-    kw_offsets_clear(out);
+    kw_positions_clear(out);
     kw_status status = parse_topics(&p);
     if (status == KW_OK) status = sort_and_unmark(out, err);
     if (status == KW_ERR_CONFIG) kw_error_append(err, "; the form is %s", examples[form]);
     return status;
 }
 
-void kw_offsets_write(const kw_offsets *offsets, kw_buffer *out) {
+void kw_positions_write(const kw_positions *offsets, kw_buffer *out) {
     kw_buffer_append_text(out, "{");
     for (size_t i = 0; i < offsets->count; i++) {
         const kw_position *item = &offsets->items[i];

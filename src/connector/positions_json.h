@@ -1,9 +1,9 @@
 /* Spark's JSON for offsets and for assigned partitions. */
-#ifndef KW_CONNECTOR_OFFSETS_JSON_H
-#define KW_CONNECTOR_OFFSETS_JSON_H
+#ifndef KW_CONNECTOR_POSITIONS_JSON_H
+#define KW_CONNECTOR_POSITIONS_JSON_H
 
 #include "base/buffer.h"
-#include "src/connector/offsets.h"
+#include "src/connector/positions.h"
 
 #define KW_TOPIC_NAME_MAX 249
 
@@ -11,15 +11,16 @@ typedef enum {
     KW_FORM_OPTION,     /* {"t":{"0":23,"1":-1}} */
     KW_FORM_STORED,     /* The same, without -1 and -2. */
     KW_FORM_ASSIGNMENT, /* {"t":[0,1]}, which gives offsets of 0. */
-} kw_offsets_form;
+} kw_positions_form;
 
 /*
  * Replaces what `out` holds. Keys may come in any order, but only once. KW_ERR_CONFIG says what is wrong and
  * where, and shows the form; the caller adds which option or file it was.
  */
-KW_MUST_USE kw_status kw_offsets_parse(kw_bytes text, kw_offsets_form form, kw_offsets *out, kw_error *err);
+KW_MUST_USE kw_status kw_positions_parse(kw_bytes text, kw_positions_form form, kw_positions *out,
+                                         kw_error *err);
 
 /* Appends compact JSON. */
-void kw_offsets_write(const kw_offsets *offsets, kw_buffer *out);
+void kw_positions_write(const kw_positions *offsets, kw_buffer *out);
 
 #endif

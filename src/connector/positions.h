@@ -1,6 +1,6 @@
 /* A map from partition to offset, sorted by topic and then by number. It owns its topic names. */
-#ifndef KW_CONNECTOR_OFFSETS_H
-#define KW_CONNECTOR_OFFSETS_H
+#ifndef KW_CONNECTOR_POSITIONS_H
+#define KW_CONNECTOR_POSITIONS_H
 
 #include "base/arena.h"
 
@@ -23,35 +23,35 @@ typedef struct {
     kw_position *items;
     size_t count, capacity;
     kw_arena names;
-} kw_offsets;
+} kw_positions;
 
-static inline kw_offsets kw_offsets_make(const kw_allocator *allocator) {
-    return (kw_offsets){.names = kw_arena_make(allocator, SIZE_MAX / 4)};
+static inline kw_positions kw_positions_make(const kw_allocator *allocator) {
+    return (kw_positions){.names = kw_arena_make(allocator, SIZE_MAX / 4)};
 }
 
-void kw_offsets_deinit(kw_offsets *offsets);
+void kw_positions_deinit(kw_positions *offsets);
 
 /* Empties the map but keeps its memory. */
-void kw_offsets_clear(kw_offsets *offsets);
+void kw_positions_clear(kw_positions *offsets);
 
 /* Appends, and copies the topic. Add in order, or else sort before any other use. */
-KW_MUST_USE kw_status kw_offsets_add(kw_offsets *offsets, kw_position position, kw_error *err);
+KW_MUST_USE kw_status kw_positions_add(kw_positions *offsets, kw_position position, kw_error *err);
 
 /* Returns a partition that is there twice, or NULL. */
-const kw_position *kw_offsets_sort(kw_offsets *offsets);
+const kw_position *kw_positions_sort(kw_positions *offsets);
 
 /* Replaces what `to` holds. */
-KW_MUST_USE kw_status kw_offsets_copy(const kw_offsets *from, kw_offsets *to, kw_error *err);
+KW_MUST_USE kw_status kw_positions_copy(const kw_positions *from, kw_positions *to, kw_error *err);
 
 /* Removes the entries whose offset is negative. */
-void kw_offsets_drop_unresolved(kw_offsets *offsets);
+void kw_positions_drop_unresolved(kw_positions *offsets);
 
 /* The entry for the partition of `key`, or NULL. */
-const kw_position *kw_offsets_find(const kw_offsets *offsets, const kw_position *key);
+const kw_position *kw_positions_find(const kw_positions *offsets, const kw_position *key);
 
 /* The first partition of `offsets` that `other` lacks, or NULL. */
-const kw_position *kw_offsets_first_not_in(const kw_offsets *offsets, const kw_offsets *other);
+const kw_position *kw_positions_first_not_in(const kw_positions *offsets, const kw_positions *other);
 
-bool kw_offsets_equal(const kw_offsets *a, const kw_offsets *b);
+bool kw_positions_equal(const kw_positions *a, const kw_positions *b);
 
 #endif

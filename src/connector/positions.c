@@ -1,4 +1,4 @@
-#include "src/connector/offsets.h"
+#include "src/connector/positions.h"
 
 #include "base/alloc.h"
 #include "base/error.h"
@@ -11,18 +11,18 @@ int kw_position_compare(const void *a, const void *b) {
     return order ? order : (left->partition > right->partition) - (left->partition < right->partition);
 }
 
-void kw_offsets_deinit(kw_offsets *offsets) {
+void kw_positions_deinit(kw_positions *offsets) {
     kw_free(offsets->names.allocator, offsets->items);
     kw_arena_deinit(&offsets->names);
-    *offsets = kw_offsets_make(offsets->names.allocator);
+    *offsets = kw_positions_make(offsets->names.allocator);
 }
 
-void kw_offsets_clear(kw_offsets *offsets) {
+void kw_positions_clear(kw_positions *offsets) {
     offsets->count = 0;
     kw_arena_reset(&offsets->names);
 }
 
-kw_status kw_offsets_add(kw_offsets *offsets, kw_position position, kw_error *err) {
+kw_status kw_positions_add(kw_positions *offsets, kw_position position, kw_error *err) {
     size_t count = offsets->count;
     kw_position *items =
         kw_grow(offsets->names.allocator, offsets->items, &offsets->capacity, count + 1, sizeof *items);
@@ -37,7 +37,7 @@ kw_status kw_offsets_add(kw_offsets *offsets, kw_position position, kw_error *er
     return KW_OK;
 }
 
-const kw_position *kw_offsets_sort(kw_offsets *offsets) {
+const kw_position *kw_positions_sort(kw_positions *offsets) {
     kw_position *items = offsets->items;
     if (offsets->count > 1) qsort(items, offsets->count, sizeof *items, kw_position_compare);
     for (size_t i = 1; i < offsets->count; i++)
@@ -45,33 +45,33 @@ const kw_position *kw_offsets_sort(kw_offsets *offsets) {
     return NULL;
 }
 
-kw_status kw_offsets_copy(const kw_offsets *from, kw_offsets *to, kw_error *err) {
-    kw_offsets_clear(to);
+kw_status kw_positions_copy(const kw_positions *from, kw_positions *to, kw_error *err) {
+    kw_positions_clear(to);
     kw_status status = KW_OK;
     for (size_t i = 0; i < from->count && status == KW_OK; i++)
-        status = kw_offsets_add(to, from->items[i], err);
+        status = kw_positions_add(to, from->items[i], err);
     return status;
 }
 
-void kw_offsets_drop_unresolved(kw_offsets *offsets) {
+void kw_positions_drop_unresolved(kw_positions *offsets) {
     size_t kept = 0;
     for (size_t i = 0; i < offsets->count; i++)
         if (offsets->items[i].offset >= 0) offsets->items[kept++] = offsets->items[i];
     offsets->count = kept;
 }
 
-const kw_position *kw_offsets_find(const kw_offsets *offsets, const kw_position *key) {
+const kw_position *kw_positions_find(const kw_positions *offsets, const kw_position *key) {
     if (offsets->count == 0) return NULL;
     return bsearch(key, offsets->items, offsets->count, sizeof *key, kw_position_compare);
 }
 
-const kw_position *kw_offsets_first_not_in(const kw_offsets *offsets, const kw_offsets *other) {
+const kw_position *kw_positions_first_not_in(const kw_positions *offsets, const kw_positions *other) {
     for (size_t i = 0; i < offsets->count; i++)
-        if (!kw_offsets_find(other, &offsets->items[i])) return &offsets->items[i];
+        if (!kw_positions_find(other, &offsets->items[i])) return &offsets->items[i];
     return NULL;
 }
 
-bool kw_offsets_equal(const kw_offsets *a, const kw_offsets *b) {
+bool kw_positions_equal(const kw_positions *a, const kw_positions *b) {
     if (a->count != b->count) return false;
     for (size_t i = 0; i < a->count; i++)
         if (a->items[i].offset != b->items[i].offset || kw_position_compare(&a->items[i], &b->items[i]) != 0)
