@@ -38,14 +38,16 @@ def values(java, topic):
     return [record.value for record in java.consume(topic)]
 
 
-def test_json_rows_are_spelt_exactly(java, topic, read):
+def test_json_rows_are_spelt_exactly(broker, java, kwire):
+    topic = java.create_topic(configs={"retention.ms": -1})
+    read = ("read", "-b", broker.bootstrap, "-t", topic)
     java.produce(topic, [Record(key=b"k1", value=b"hello", timestamp=1769858678711)])
     row = (
         f'{{"key":"k1","value":"hello","topic":"{topic}","partition":0,"offset":0,'
         '"timestamp":"2026-01-31T11:24:38.711Z","timestampType":0'
     )
-    assert read().ok().stdout.decode() == row + "}\n"
-    assert read("--includeHeaders").ok().stdout.decode() == row + ',"headers":null}\n'
+    assert kwire(*read).ok().stdout.decode() == row + "}\n"
+    assert kwire(*read, "--includeHeaders").ok().stdout.decode() == row + ',"headers":null}\n'
 
 
 def test_read_into_write_loses_nothing(broker, java, kwire, topic, read):
