@@ -27,6 +27,7 @@ void kw_sender_deinit(kw_sender *s) {
 }
 
 void kw_sender_abandon(kw_sender *s, const kw_error *error) {
+    if (kw_list_empty(&s->queues.active)) return;
     KW_LIST_EACH (kw_queue, q, &s->queues.active, link)
         q->draining = true; /* So that `error` is the reason. */
     kw_links_close(&s->routes, "the producer gave up");
