@@ -48,7 +48,7 @@ static bool parse_choice(const char *choices, kw_bytes text, int64_t *index) {
 kw_status kw_option_parse(const kw_option *row, kw_bytes text, int64_t *number, kw_error *err) {
     *number = 0;
     switch (row->type) {
-    case KW_OPTION_TEXT: return KW_OK;
+    case KW_OPTION_TEXT: break;
     case KW_OPTION_BOOL:
         if (parse_choice("false|true", text, number)) return KW_OK;
         return kw_error_set(err, KW_ERR_CONFIG, "expected true or false");
@@ -64,5 +64,5 @@ kw_status kw_option_parse(const kw_option *row, kw_bytes text, int64_t *number, 
                             "a duration (a whole number directly followed by us, ms, s, m, min, h or d)",
                             " ms", number, err);
     }
-    KW_UNREACHABLE();
+    return KW_OK;
 }

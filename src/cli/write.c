@@ -14,6 +14,7 @@ enum { CHUNK_SIZE = 128 * 1024, GRACE_S = 5 };
 typedef struct {
     kw_client *client;
     kw_writer *writer;
+    bool cut_short; /* Some input was never taken, so the client's counts leave it out. */
 } job;
 
 static bool is_stdin(const char *path) { return strcmp(path, "-") == 0; }
@@ -90,14 +91,16 @@ static kw_status fail_with_counts(const job *j, kw_status status, const char *ca
     if (stats.records_possibly_written)
         (void)snprintf(unsure, sizeof unsure, ", %" PRIu64 " possibly delivered",
                        stats.records_possibly_written);
-    return kw_cli_fail(err, status, "%.850s (records: %" PRIu64 " delivered, %" PRIu64 " not delivered%s)",
-                       cause, stats.records_written, stats.records_not_written, unsure);
+    return kw_cli_fail(err, status, "%.820s (records: %" PRIu64 " delivered, %" PRIu64 " not delivered%s%s)",
+                       cause, stats.records_written, stats.records_not_written, unsure,
+                       j->cut_short ? "; the rest of the input was not sent" : "");
 }
 
 static kw_status write_all(job *j, const kw_invocation *call, kw_error *err) {
     kw_status status = call->operand_count ? KW_OK : feed_path(j, "-", err);
     for (size_t i = 0; status == KW_OK && i < call->operand_count; i++)
         status = feed_path(j, call->operands[i], err);
+    j->cut_short = status != KW_OK && status != KW_END;
 
     kw_error late = {0};
     kw_status delivery = deliver(j, &late);

@@ -5,11 +5,12 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from rig import Record, wait_until
+from rig import Api, Record, wait_until
 
 COMMANDS = ("write", "read", "stream", "metadata")
 
@@ -155,7 +156,7 @@ def test_write_checks_every_file_first(kwire, broker, java, topic, tmp_path, sec
 
 def test_write_delivers_the_rows_before_a_bad_one(kwire, broker, java, topic):
     result = kwire("write", "-b", broker.bootstrap, "-t", topic, stdin=b'{"value":"a"}\nnonsense\n{"value":"b"}\n')
-    assert "1 delivered, 0 not delivered" in only_message(result, 2)
+    assert "1 delivered, 0 not delivered; the rest of the input was not sent" in only_message(result, 2)
     assert [record.value for record in java.consume(topic)] == [b"a"]
 
 
@@ -176,6 +177,38 @@ def test_a_signal_delivers_the_rows_that_linger(kwire, broker, java, topic):
     running.process.wait(10)
     assert running.wait().status == 143
     assert [record.value for record in java.consume(topic)] == [b"one"]
+
+
+@pytest.fixture
+def unanswered_write(kwire, relay, java, topic, tmp_path):
+    """A write that has read all its input, and waits for a reply that never comes."""
+    (tmp_path / "rows").write_text('{"value":"v"}\n')
+    relay.swallow_reply(Api.PRODUCE, cut=False, times=None)
+    running = kwire.start("write", "-q", "-b", relay.address, "-t", topic, tmp_path / "rows")
+    wait_until(lambda: java.offsets(topic) == {0: 1}, "the row")
+    return running
+
+
+def test_a_signal_bounds_the_last_wait_of_a_write(unanswered_write):
+    sent = time.monotonic()
+    result = unanswered_write.stop(signal.SIGTERM, timeout=20)
+    assert time.monotonic() - sent > 4
+    assert "0 delivered, 0 not delivered, 1 possibly delivered" in only_message(result, 143)
+
+
+def test_a_second_signal_ends_at_once(unanswered_write):
+    unanswered_write.process.send_signal(signal.SIGINT)
+    result = unanswered_write.stop(signal.SIGTERM, timeout=3)
+    assert (result.status in (130, 143), result.stderr) == (True, "")
+
+
+def test_write_reports_a_failure_while_its_pipe_is_idle(kwire, relay, topic):
+    relay.swallow_reply(Api.PRODUCE, cut=False, times=None)
+    timeouts = ("-X", "delivery.timeout.ms=1000", "-X", "request.timeout.ms=500")
+    running = kwire.start("write", "-q", "-b", relay.address, "-t", topic, *timeouts)
+    running.write(b'{"value":"v"}\n')
+    running.process.wait(20)
+    assert "1 possibly delivered" in only_message(running.wait(), 3)
 
 
 def test_a_signal_ends_a_stream_with_status_0(kwire, broker, filled):

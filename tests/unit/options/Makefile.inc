@@ -1,6 +1,6 @@
 tests_unit_run_SOURCES += \
-	tests/unit/options/config_test.c \
-	tests/unit/options/file_test.c \
+	tests/unit/options/test_config.c \
+	tests/unit/options/test_file.c \
 	tests/unit/options/support.h
 
 check_PROGRAMS += tests/unit/options/page
