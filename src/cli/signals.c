@@ -15,7 +15,9 @@ static kw_query *_Atomic query_to_stop;
 static void wake(int number) {
     (void)number;
     if (client_to_wake) kw_client_wake(client_to_wake);
-    if (query_to_stop) kw_query_stop(query_to_stop);
+    if (!query_to_stop) return;
+    kw_query_stop(query_to_stop);
+    alarm(1); /* A write that had made progress comes back short, not with EINTR, and blocks again. */
 }
 
 static void on_signal(int number) {
@@ -43,6 +45,7 @@ static void handle(int number, void (*handler)(int)) {
 void kw_cli_catch_signals(kw_client *client, kw_query *query) {
     client_to_wake = client;
     query_to_stop = query;
+    handle(SIGALRM, wake);
     handle(SIGINT, on_signal);
     handle(SIGTERM, on_signal);
 }
