@@ -2,3 +2,11 @@ tests_unit_run_SOURCES += \
 	tests/unit/proto/test_api.c tests/wire/layout.c \
 	tests/unit/proto/test_errors.c \
 	tests/unit/proto/test_wire.c
+
+tests_unit_run_SOURCES += \
+	tests/unit/proto/hash_test.c \
+	tests/unit/proto/java_test.c \
+	tests/unit/proto/records.c tests/unit/proto/records.h \
+	tests/unit/proto/scan_test.c
+tests_unit_run_CFLAGS += -DRECORD_SAMPLES='"$(abs_top_srcdir)/tests/unit/proto/samples"'
+EXTRA_DIST += tests/unit/proto/Samples.java tests/unit/proto/samples
