@@ -203,7 +203,7 @@ Test(checkpoint, recovery_follows_sparks_table) {
          20},
         {"edited by hand",
          {"metadata", "{'x':[1],'id':'a'}\n", "offsets/0", "v1\r\n{'y':1}\r\n{'t':{'0':10}}\r\n", "commits/0",
-          COMMIT "\n", "offsets/notes", "", "offsets/007", ""},
+          "v1\n{}\n", "offsets/notes", "", "offsets/007", ""},
          1,
          10,
          -1},
