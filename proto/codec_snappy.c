@@ -134,12 +134,9 @@ static kw_status decode_fragment(decoder *snappy, kw_flow *flow) {
 
 static kw_status decode(void *state, kw_flow *flow) {
     decoder *snappy = state;
-    switch (snappy->framing) {
-    case RAW: return decode_block(flow, flow->input, (kw_bytes){0});
-    case XERIAL: return decode_chunk(flow);
-    case FRAGMENTS: return decode_fragment(snappy, flow);
-    }
-    KW_UNREACHABLE();
+    if (snappy->framing == XERIAL) return decode_chunk(flow);
+    if (snappy->framing == FRAGMENTS) return decode_fragment(snappy, flow);
+    return decode_block(flow, flow->input, (kw_bytes){0});
 }
 
 const kw_decoder kw_snappy_decoder = {sizeof(decoder), begin, decode, NULL};

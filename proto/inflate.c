@@ -31,7 +31,8 @@ void kw_inflater_release(kw_inflater *inflater) {
 void kw_inflater_deinit(kw_inflater *inflater) {
     kw_inflater_release(inflater);
     for (size_t i = 0; i < KW_COUNT_OF(decoders); i++) {
-        if (inflater->states[i] && decoders[i]->deinit) decoders[i]->deinit(inflater->states[i]);
+        if (!decoders[i] || !inflater->states[i]) continue;
+        if (decoders[i]->deinit) decoders[i]->deinit(inflater->states[i]);
         kw_free(inflater->budget->allocator, inflater->states[i]);
     }
 }
