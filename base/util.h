@@ -14,7 +14,6 @@
 #define KW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define KW_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
-#define KW_UNREACHABLE() (assert(!"unreachable"), __builtin_unreachable())
 
 #define KW_KIB ((size_t)1024)
 #define KW_MIB (1024 * KW_KIB)

@@ -14,5 +14,6 @@ libkwire_la_SOURCES += \
 	src/connector/source.c src/connector/source.h \
 	src/connector/stream.c src/connector/stream.h \
 	src/connector/subscription.c src/connector/subscription.h \
+	src/connector/trigger.c src/connector/trigger.h \
 	src/connector/task.c src/connector/task.h
 libkwire_la_SOURCES += src/connector/writer.c

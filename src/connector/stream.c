@@ -1,7 +1,7 @@
 #include "src/connector/stream.h"
 
 #include "base/error.h"
-#include "base/text.h"
+#include "net/system.h"
 #include "src/connector/checkpoint.h"
 #include "src/connector/loss.h"
 
@@ -26,16 +26,12 @@ typedef struct {
 } stream;
 
 kw_status kw_stream_options_parse(const kw_config *config, kw_stream_options *out, kw_error *err) {
-    *out = (kw_stream_options){KW_TRIGGER_DEFAULT, NULL};
-    if (kw_config_given(config, KW_OPT_TRIGGER)) {
-        kw_bytes name = kw_text_trim(kw_bytes_of(kw_config_text(config, KW_OPT_TRIGGER)));
-        if (!kw_text_is(name, "availableNow"))
-            return kw_error_set(err, KW_ERR_CONFIG,
-                                "trigger '%.*s' is not supported; the triggers are availableNow and the "
-                                "default (leave the option out), which runs batches back to back",
-                                KW_TEXT_ARG(name));
-        out->trigger = KW_TRIGGER_AVAILABLE_NOW;
-    }
+    *out = (kw_stream_options){0};
+    kw_status status = kw_trigger_parse(config, &out->trigger, err);
+    if (status != KW_OK) return status;
+    if (out->trigger.kind == KW_TRIGGER_ONCE && kw_config_given(config, KW_OPT_MAX_OFFSETS_PER_TRIGGER))
+        kw_log(&config->logger, KW_LOG_WARNING,
+               "maxOffsetsPerTrigger has no effect with the trigger once; availableNow keeps to it");
     const char *location = kw_config_text(config, KW_OPT_CHECKPOINT_LOCATION);
     return location ? kw_checkpoint_path(location, &out->checkpoint, err) : KW_OK;
 }
@@ -90,7 +86,8 @@ static kw_status make_ranges(stream *s, bool skip_aged, kw_error *err) {
 }
 
 static kw_status apply_maximum(stream *s, kw_error *err) {
-    if (!kw_config_given(s->config, KW_OPT_MAX_OFFSETS_PER_TRIGGER)) return KW_OK;
+    if (!kw_config_given(s->config, KW_OPT_MAX_OFFSETS_PER_TRIGGER) || s->trigger.kind == KW_TRIGGER_ONCE)
+        return KW_OK;
     kw_status status = make_ranges(s, true, err);
     if (status != KW_OK) return status;
     kw_plan_limit(&s->ranges, kw_config_number(s->config, KW_OPT_MAX_OFFSETS_PER_TRIGGER));
@@ -103,7 +100,7 @@ static kw_status plan_batch(stream *s, kw_error *err) {
     kw_bookmark *mark = &s->mark;
     kw_status status = s->frozen ? KW_OK : look_ahead(s, err);
     if (status != KW_OK) return status;
-    s->frozen = s->trigger == KW_TRIGGER_AVAILABLE_NOW;
+    s->frozen = s->trigger.kind == KW_TRIGGER_AVAILABLE_NOW;
 
     /* Batch 0 runs even when it is empty. */
     if (s->latest.count == 0 || (mark->batch_id > 0 && kw_positions_equal(&s->latest, &mark->from)))
@@ -126,17 +123,21 @@ static kw_status run_batch(stream *s, kw_error *err) {
 }
 
 static kw_status run_batches(stream *s, kw_error *err) {
+    const kw_system *system = kw_system_of(s->config);
     int64_t idle_ms = IDLE_MIN_MS;
     while (s->batcher->rows_left > 0) {
         if (kw_source_stopped(s->source)) return KW_INTERRUPTED;
+        kw_time next =
+            kw_source_now(s->source) + kw_trigger_gap(s->trigger, system->wall_ms(system->context));
         kw_status status = s->mark.stage == KW_STAGE_PLANNED ? KW_OK : plan_batch(s, err);
-        if (status == KW_OK) {
-            status = run_batch(s, err);
-            idle_ms = IDLE_MIN_MS;
-        } else if (status == KW_AGAIN) {
-            status = s->frozen ? KW_END : kw_source_sleep(s->source, idle_ms, err);
-            idle_ms = KW_MIN(2 * idle_ms, IDLE_MAX_MS);
-        }
+        if (status == KW_OK) status = run_batch(s, err);
+        bool idle = status == KW_AGAIN;
+        if (status != KW_OK && !idle) return status;
+        if (s->trigger.kind == KW_TRIGGER_ONCE || (idle && s->frozen) || s->batcher->rows_left == 0) break;
+
+        int64_t pause_ms = idle && s->trigger.interval_ms == 0 ? idle_ms : next - kw_source_now(s->source);
+        idle_ms = idle ? KW_MIN(2 * idle_ms, IDLE_MAX_MS) : IDLE_MIN_MS;
+        status = kw_source_sleep(s->source, pause_ms, err);
         if (status != KW_OK) return status;
     }
     return KW_END;

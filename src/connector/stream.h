@@ -4,8 +4,7 @@
 
 #include "src/connector/batch.h"
 #include "src/connector/bound.h"
-
-typedef enum { KW_TRIGGER_DEFAULT, KW_TRIGGER_AVAILABLE_NOW } kw_trigger;
+#include "src/connector/trigger.h"
 
 typedef struct {
     kw_trigger trigger;

@@ -46,6 +46,23 @@ def test_the_maximum_sets_sparks_batch_boundaries(java, drain, tmp_path):
     assert "batch 0: 99 rows" in result.stderr
 
 
+def test_once_runs_one_batch_and_says_that_it_ignores_the_maximum(java, start, topic, tmp_path):
+    written = fill(java, topic, 25)
+    result = start("-t", topic, EARLIEST, "--trigger=once", "--maxOffsetsPerTrigger=10").wait().ok()
+    assert (result.records, batch_ends(tmp_path, topic)) == (written, [[25]])
+    assert "maxOffsetsPerTrigger has no effect" in result.stderr
+
+
+@pytest.mark.parametrize("interval", ["1s", "1 second"])
+def test_processing_time_starts_at_most_one_batch_in_each_interval(java, start, topic, tmp_path, interval):
+    fill(java, topic, 4)
+    running = start("-t", topic, EARLIEST, f"--trigger=processingTime={interval}", "--maxOffsetsPerTrigger=1")
+    running.wait_for_lines(4)
+    running.stop().ok()
+    planned = [json.loads((tmp_path / f"offsets/{n}").read_text().splitlines()[1]) for n in range(4)]
+    assert planned[3]["batchTimestampMs"] // 1000 - planned[0]["batchTimestampMs"] // 1000 >= 2
+
+
 def test_a_stream_starts_at_latest_and_batch_0_runs_empty(java, start, topic, tmp_path):
     fill(java, topic, 3)
     running = start("-t", topic)

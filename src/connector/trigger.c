@@ -1,0 +1,55 @@
+#include "src/connector/trigger.h"
+
+#include "base/error.h"
+#include "base/option.h"
+#include "base/text.h"
+
+/* Also takes the intervals that Spark's triggers do, such as "10 seconds". */
+static kw_status parse_interval(kw_bytes text, int64_t *out, kw_error *err) {
+    static const kw_option duration = {.type = KW_OPTION_DURATION, .max = INT32_MAX};
+    static const struct {
+        const char *one, *many;
+        int64_t ms;
+    } units[] = {{"millisecond", "milliseconds", 1},
+                 {"second", "seconds", 1000},
+                 {"minute", "minutes", 60000},
+                 {"hour", "hours", 3600000},
+                 {"day", "days", 86400000}};
+    kw_bytes unit = text, digits;
+    int64_t count;
+    bool counted = kw_text_split(&unit, ' ', &digits) && kw_text_integer(digits, &count) && count >= 0;
+    unit = kw_text_trim(unit);
+    for (size_t i = 0; counted && i < KW_COUNT_OF(units); i++) {
+        if ((!kw_text_is(unit, units[i].one) && !kw_text_is(unit, units[i].many)) ||
+            count > duration.max / units[i].ms)
+            continue;
+        *out = count * units[i].ms;
+        return KW_OK;
+    }
+    return kw_option_parse(&duration, text, out, err);
+}
+
+kw_status kw_trigger_parse(const kw_config *config, kw_trigger *out, kw_error *err) {
+    *out = (kw_trigger){KW_TRIGGER_PROCESSING_TIME, 0};
+    kw_bytes text = kw_bytes_of(kw_config_text(config, KW_OPT_TRIGGER)), interval = text, name;
+    if (!kw_text_split(&interval, '=', &name)) return KW_OK;
+    name = kw_text_trim(name);
+    if (!interval.data && kw_text_is(name, "availableNow")) {
+        out->kind = KW_TRIGGER_AVAILABLE_NOW;
+    } else if (!interval.data && kw_text_is(name, "once")) {
+        out->kind = KW_TRIGGER_ONCE;
+    } else if (!interval.data || !kw_text_is(name, "processingTime")) {
+        return kw_error_set(
+            err, KW_ERR_CONFIG,
+            "'%.*s' is not a trigger; the triggers are availableNow, once and processingTime=10s, "
+            "and without one batches run back to back",
+            KW_TEXT_ARG(text));
+    }
+    kw_status status = interval.data ? parse_interval(kw_text_trim(interval), &out->interval_ms, err) : KW_OK;
+    if (status != KW_OK) kw_error_prefix(err, "trigger '%.*s': ", KW_TEXT_ARG(text));
+    return status;
+}
+
+int64_t kw_trigger_gap(kw_trigger trigger, int64_t began_ms) {
+    return trigger.interval_ms ? trigger.interval_ms - began_ms % trigger.interval_ms : 0;
+}
