@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import socket
 from contextlib import ExitStack, closing
 
 import pytest
@@ -44,9 +45,23 @@ def session_relay():
 
 
 @pytest.fixture(scope="session")
-def broker(start_cluster, session_relay):
-    """The shared one-node Cluster of the newest release. It auto-creates topics, as Kafka does by default."""
-    cluster = start_cluster("--listener", "RELAY=PLAINTEXT", "--advertise", f"RELAY={session_relay.address}")
+def refused():
+    """An address that refuses connections. Its port stays bound, so nobody else can take it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def broker(start_cluster, session_relay, refused):
+    """The shared one-node Cluster of the newest release. It auto-creates topics, as Kafka does by default.
+
+    Its listener ASTRAY advertises the address `refused`.
+    """
+    cluster = start_cluster(
+        *("--listener", "RELAY=PLAINTEXT", "--advertise", f"RELAY={session_relay.address}"),
+        *("--listener", "ASTRAY=PLAINTEXT", "--advertise", f"ASTRAY={refused}"),
+    )
     session_relay.forward_to(cluster.address("RELAY"))
     return cluster
 

@@ -15,6 +15,7 @@ import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.quota.*;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -62,6 +63,8 @@ public final class Peer {
             case "leaders" -> describe(admin, topic).stream()
                 .map(info -> List.of(info.partition(), info.leader() == null ? -1 : info.leader().id()))
                 .toList();
+            case "inSync" -> describe(admin, topic).stream().map(info -> info.isr().size()).toList();
+            case "limitRate" -> limitRate(admin, request.get("client").asText(), request.get("rate").asDouble());
             case "offsets" -> offsets(admin, topic, request);
             case "consume" -> consume(partitions(admin, topic), request);
             case "send" -> send(topic, request);
@@ -89,6 +92,18 @@ public final class Peer {
 
     private static List<TopicPartition> partitions(Admin admin, String topic) throws Exception {
         return describe(admin, topic).stream().map(info -> new TopicPartition(topic, info.partition())).toList();
+    }
+
+    private static Object limitRate(Admin admin, String client, double rate) throws Exception {
+        var entity = new ClientQuotaEntity(Map.of(ClientQuotaEntity.CLIENT_ID, client));
+        var limits = List.of(
+            new ClientQuotaAlteration.Op("producer_byte_rate", rate),
+            new ClientQuotaAlteration.Op("consumer_byte_rate", rate));
+        admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, limits))).all().get();
+        while (!admin.describeClientQuotas(ClientQuotaFilter.all()).entities().get().containsKey(entity)) {
+            Thread.sleep(20);
+        }
+        return null;
     }
 
     private static Object offsets(Admin admin, String topic, JsonNode request) throws Exception {

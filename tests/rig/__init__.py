@@ -14,7 +14,7 @@ from .command import Kwire, Result, Running
 from .java import Java, JavaProcess, compile_java
 from .librdkafka import Librdkafka
 from .peer import CODECS, Peer, PeerError
-from .record import Record, by_offset, contents, from_json_lines, now_ms, to_json_lines
+from .record import Record, by_offset, contents, from_json_lines, now_ms, numbered, to_json_lines, to_lines, values_of
 from .relay import Api, Relay
 from .support import unique_name, wait_until
 
@@ -39,7 +39,10 @@ __all__ = [
     "contents",
     "from_json_lines",
     "now_ms",
+    "numbered",
     "to_json_lines",
+    "to_lines",
     "unique_name",
+    "values_of",
     "wait_until",
 ]

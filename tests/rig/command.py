@@ -32,6 +32,11 @@ class Result:
         assert self.status == 0, f"exit status {self.status}:\n{self.stderr}"
         return self
 
+    def failure(self, status: int) -> str:
+        """Fails the test unless the run ended with that status and one message, which it returns."""
+        assert (self.status, self.stderr.count("\n")) == (status, 1), f"exit status {self.status}:\n{self.stderr}"
+        return self.stderr
+
     @property
     def rows(self) -> list[Row]:
         return [json.loads(line) for line in self.stdout.splitlines()]

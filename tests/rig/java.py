@@ -92,6 +92,14 @@ class Java(Peer):
         """Each partition's leading node, or -1."""
         return dict(self._call("leaders", topic=topic))
 
+    def in_sync(self, topic: str) -> list[int]:
+        """How many replicas of each partition are in sync."""
+        return list(self._call("inSync", topic=topic))
+
+    def limit_rate(self, client_id: str, bytes_per_second: int) -> None:
+        """Sets that client's quota, for writing and for reading."""
+        self._call("limitRate", client=client_id, rate=bytes_per_second)
+
     def offsets(
         self, topic: str, at: Literal["earliest", "latest"] = "latest", isolation: Isolation = "read_uncommitted"
     ) -> dict[int, int]:

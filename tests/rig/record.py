@@ -82,6 +82,20 @@ def to_json_lines(records: Iterable[Record]) -> bytes:
     return "".join(json.dumps(record.to_row(), ensure_ascii=False) + "\n" for record in records).encode()
 
 
+def numbered(count: int, size: int = 100, start: int = 0) -> list[bytes]:
+    """Values of `size` bytes that sort in their own order, so that a loss, a repeat or a swap shows."""
+    return [(b"%09d" % number).ljust(size, b".") for number in range(start, start + count)]
+
+
+def to_lines(values: Iterable[bytes]) -> bytes:
+    """Input for `kwire write --format lines`."""
+    return b"".join(value + b"\n" for value in values)
+
+
+def values_of(records: Iterable[Record]) -> list[bytes | None]:
+    return [record.value for record in records]
+
+
 def from_json_lines(output: bytes) -> list[Record]:
     """The records in the output of `kwire read` or `kwire stream`."""
     return [Record.from_row(json.loads(line)) for line in output.splitlines()]
