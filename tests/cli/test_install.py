@@ -1,0 +1,104 @@
+"""What `make install` leaves, as a user's build sees it. The build folder is $KWIRE_BUILD, or else build/."""
+
+import os
+import re
+import shlex
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from rig import Kwire
+from rig.support import TOP
+
+BUILD = Path(os.environ.get("KWIRE_BUILD") or TOP / "build")
+HEADERS = sorted(path.name for path in (TOP / "include/kwire").glob("*.h"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, f"{command}:\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def configured(name):
+    """The words of a variable in the build's Makefile."""
+    return shlex.split(re.search(rf"^{name} = (.*)$", (BUILD / "Makefile").read_text(), re.MULTILINE)[1])
+
+
+def sanitizers():
+    return [flag for flag in configured("KW_CFLAGS") + configured("CFLAGS") if flag.startswith("-fsanitize=")]
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("root")
+    run("make", "-s", "-C", BUILD, "install", f"DESTDIR={folder}")
+    return folder
+
+
+@pytest.fixture
+def pkg_config(root):
+    [description] = root.rglob("kwire.pc")
+    env = os.environ | {"PKG_CONFIG_PATH": str(description.parent), "PKG_CONFIG_SYSROOT_DIR": str(root)}
+    return lambda *args: shlex.split(run("pkg-config", *args, "kwire", env=env))
+
+
+@pytest.fixture
+def shared_library(root):
+    found = list(root.rglob("libkwire.so"))
+    if not found and "build_libtool_libs=no" in run(BUILD / "libtool", "--config").splitlines():
+        pytest.skip("this build was configured with --disable-shared")
+    [library] = found
+    return library
+
+
+@pytest.fixture
+def build_and_run(broker, java, topic, tmp_path):
+    """Builds the producer example with these flags and has it write. Returns its dynamic section, as text."""
+
+    def check(flags, **env):
+        program = tmp_path / "produce"
+        run(*configured("CC"), "-std=c11", *sanitizers(), "-o", program, TOP / "examples/produce.c", *flags)
+        with closing(Kwire(tmp_path, program)) as produce:
+            produce(broker.bootstrap, topic, env=env).ok()
+        assert java.offsets(topic) == {0: 10}
+        return run("readelf", "--dynamic", program)
+
+    return check
+
+
+def test_the_command_and_the_headers_are_installed(root, pkg_config):
+    [command] = root.rglob("bin/kwire")
+    assert pkg_config("--modversion")[0] in run(command, "--version")
+    assert sorted(path.name for path in root.rglob("*.h")) == HEADERS
+
+
+def test_a_program_links_the_shared_library(pkg_config, shared_library, build_and_run):
+    dynamic = build_and_run(pkg_config("--cflags", "--libs"), LD_LIBRARY_PATH=str(shared_library.parent))
+    assert "[libkwire.so.0]" in dynamic
+
+
+def test_a_program_links_statically(pkg_config, build_and_run):
+    flags = pkg_config("--static", "--cflags", "--libs")
+    if sanitizers():  # ASan rules out -static, but the archive must still find its dependencies in these flags.
+        assert "libkwire" not in build_and_run(["-l:libkwire.a" if flag == "-lkwire" else flag for flag in flags])
+    else:
+        assert "NEEDED" not in build_and_run(["-static", *flags])
+
+
+def test_the_shared_library_exports_the_public_functions_and_no_more(root, shared_library):
+    text = "".join(header.read_text() for header in root.rglob("*.h"))
+    declared = set(re.findall(r"^KW_API\b[^;(]*\b(kw_\w+)\(", text, re.MULTILINE))
+    symbols = [line.split() for line in run("nm", "--dynamic", "--defined-only", shared_library).splitlines()]
+    assert "kw_client_new" in declared
+    assert {name.partition("@")[0] for _, kind, name in symbols if kind != "A"} == declared
+
+
+@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++11")])
+def test_a_header_compiles_alone(pkg_config, header, language, standard):
+    flags = [f"-x{language}", f"-std={standard}", *STRICT, *pkg_config("--cflags")]
+    run(*configured("CC"), *flags, "-fsyntax-only", "-", input=f"#include <kwire/{header}>\n" * 2)
