@@ -64,6 +64,7 @@ static void fire_timers(kw_loop *loop) {
         if (timer->due <= loop->now) kw_list_push(&due, &timer->link);
     for (kw_timer *timer; (timer = KW_LIST_FIRST(&due, kw_timer, link));) {
         kw_list_remove(&timer->link);
+        loop->dispatched = true;
         timer->fire(timer);
     }
 }
@@ -78,6 +79,7 @@ kw_status kw_loop_turn(kw_loop *loop, kw_time until, kw_error *err) {
         return kw_error_set(err, KW_ERR_SYSTEM, "cannot wait for events: %s", strerror(-count));
 
     loop->event_count = count;
+    loop->dispatched = count > 0;
     for (int i = 0; i < count; i++) {
         kw_watch *watch = loop->events[i].tag;
         if (watch) watch->ready(watch, loop->events[i].ready);

@@ -28,6 +28,7 @@ typedef struct kw_loop {
     uint64_t random;
     kw_event events[32]; /* Being dispatched. */
     int event_count;
+    bool dispatched; /* The last turn had an event or fired a timer. */
 } kw_loop;
 
 /* kw_loop_deinit() is due even after a failure. */

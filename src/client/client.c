@@ -120,6 +120,7 @@ kw_status kw_client_turn(kw_client *client, kw_time until, kw_error *err) {
     client->busy = true;
     status = kw_loop_turn(&client->net.loop, KW_MIN(until, next_due(client)), err);
     note_lateness(client);
+    client->stirred |= client->net.loop.dispatched || client->net.loop.now >= next_due(client);
     if (status == KW_OK) advance(client);
     client->busy = false;
     return status;
@@ -137,12 +138,16 @@ kw_status kw_client_await(kw_client *client, kw_wait *wait, kw_error *err) {
 }
 
 kw_status kw_client_step(kw_client *client, int timeout_ms, kw_error *err) {
-    return kw_client_await(client, &(kw_wait){.timeout_ms = timeout_ms}, err);
+    kw_status status =
+        kw_client_await(client, &(kw_wait){.timeout_ms = client->stirred ? 0 : timeout_ms}, err);
+    if (status >= 0) client->stirred = false;
+    return status;
 }
 
 int kw_client_fd(const kw_client *client) { return client->net.loop.poller; }
 
 int kw_client_timeout(const kw_client *client) {
+    if (client->stirred) return 0;
     const kw_loop *loop = &client->net.loop;
     kw_time due = KW_MIN(next_due(client), kw_loop_due(loop));
     return kw_time_until(loop->system->monotonic_ms(loop->system->context), due);

@@ -40,6 +40,7 @@ struct kw_client {
     kw_time due;
     int64_t absent_ms; /* How late the caller has been, in all. */
     bool busy;         /* A turn or a caller's callback is running. */
+    bool stirred;      /* A turn since the last step may have brought what another call was waiting for. */
     kw_error failure;  /* To be told to the services; its status is KW_OK if there is none. */
 };
 

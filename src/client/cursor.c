@@ -53,4 +53,5 @@ void kw_cursor_rewind(kw_net *net, kw_cursor *cursor, size_t kept) {
     }
     kw_free(net->allocator, cursor->failure); /* If its cause lasts, the next fetch finds it again. */
     cursor->failure = NULL;
+    cursor->failure_told = false;
 }

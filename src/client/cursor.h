@@ -29,7 +29,8 @@ typedef struct kw_cursor {
     bool paused;
     kw_list slices;
     kw_error *failure; /* Reported once the slices are used up. */
-    kw_list turn;      /* In the reader's queue while it has something to hand over. */
+    bool failure_told;
+    kw_list turn; /* In the reader's queue while it has something to hand over. */
 
     /* The fetcher's. */
     int64_t fetch_offset; /* Past the slices. */

@@ -60,7 +60,7 @@ void kw_fetcher_fail(kw_fetcher *f, kw_cursor *c, const kw_error *error) {
 void kw_fetcher_drained(kw_fetcher *f) {
     f->drains++;
     if (f->gated) look_again(f);
-    f->gated = false;
+    f->gated = f->yielded = false;
 }
 
 /* Replies */
@@ -221,7 +221,7 @@ static kw_status send_fetch(source *s, kw_error *err) {
     kw_fetch_request request = {
         .replica_id = -1,
         .replica_epoch = -1,
-        .max_wait_ms = (int32_t)kw_net_option(net, KW_OPT_FETCH_MAX_WAIT_MS),
+        .max_wait_ms = s->entries[0]->alone ? 0 : (int32_t)kw_net_option(net, KW_OPT_FETCH_MAX_WAIT_MS),
         .min_bytes = (int32_t)kw_net_option(net, KW_OPT_FETCH_MIN_BYTES),
         .max_bytes =
             (int32_t)KW_MIN(kw_config_size(net->config, KW_OPT_FETCH_MAX_BYTES), net->budget.limit / 4),
@@ -271,6 +271,7 @@ static source *find_source(kw_fetcher *f, kw_cursor *c) {
     kw_cursor_unask(c); /* The old leader may be dead, and would take a timeout to say so. */
     source *s = (source *)kw_links_get(&f->sources, leader);
     if (s) s->fetcher = f;
+    if (!s) f->due = 0; /* No memory: try again at the next turn. */
     return s;
 }
 
@@ -281,12 +282,13 @@ static kw_time enlist(kw_fetcher *f, kw_cursor *c) {
     if (net->loop.now < c->retry_at) return c->retry_at;
     source *s = find_source(f, c);
     if (!s || s->waiting) return KW_NEVER;
-    if (s->drain == f->drains && s->unread >= UNREAD_REPLIES_MAX) {
+    if (f->yielded || (s->drain == f->drains && s->unread >= UNREAD_REPLIES_MAX)) {
         f->gated = true;
         return KW_NEVER;
     }
     if (net->loop.now < s->resume_at) return s->resume_at;
-    if (s->entry_count && (c->alone || s->entries[0]->alone)) return KW_NEVER;
+    if (s->entry_count && s->entries[0]->alone) return KW_NEVER;
+    if (c->alone) s->entry_count = 0; /* Idle cursors stay at the front, and would keep it out for ever. */
     /* A reply that waits for memory must not be overtaken for ever by smaller ones. */
     if (f->on_hold || !kw_list_empty(&net->starved) || !kw_link_ready(&s->link)) return 0;
 

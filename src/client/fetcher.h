@@ -16,6 +16,7 @@ typedef struct kw_fetcher {
     kw_time due;      /* Nothing new can be fetched before then, unless the topology changes. */
     uint64_t topology_version;
     bool gated;   /* A source has brought all that it may before the next drain. */
+    bool yielded; /* Slices were dropped to free memory, so fetching them again waits for that drain too. */
     bool on_hold; /* The reader waits for memory, which a reply must not take. */
 } kw_fetcher;
 

@@ -15,6 +15,7 @@ struct kw_lookup {
     kw_topic **topics; /* By name. */
     size_t topic_count;
     uint64_t first_round; /* Replies to earlier requests are not fresh enough. */
+    bool heard;           /* One that is has come. */
     kw_arena arena;
     const kw_cluster_info *cluster;
 };
@@ -94,7 +95,6 @@ kw_status kw_lookup_offsets(kw_client *client, const kw_offset_query *queries, s
 /* A listing that leaves out a topic which was just there may come from a broker that lags. */
 static bool reply_suffices(const kw_lookup *lookup) {
     const kw_client *client = lookup->service.client;
-    if (client->refresher.round < lookup->first_round) return false;
     for (size_t i = 0; i < lookup->topic_count; i++)
         if (!lookup->topics[i]->asked || lookup->topics[i]->error) return false;
     for (size_t i = 0; lookup->wants_all && i < client->topology.topic_count; i++) {
@@ -108,7 +108,8 @@ static bool reply_suffices(const kw_lookup *lookup) {
 
 static void on_metadata(kw_service *service, const kw_metadata_response *reply) {
     kw_lookup *lookup = lookup_of(service);
-    if (!reply_suffices(lookup)) return;
+    lookup->heard = service->client->refresher.round >= lookup->first_round;
+    if (!lookup->heard || !reply_suffices(lookup)) return;
     lookup->cluster = kw_snapshot(&lookup->arena, reply, lookup->topics, lookup->topic_count);
     if (lookup->cluster) {
         finish(lookup, KW_OK);
@@ -125,7 +126,7 @@ static kw_time advance_metadata(kw_service *service) {
     kw_client *client = service->client;
     for (size_t i = 0; i < lookup->topic_count; i++) {
         kw_status status = kw_topic_check(client, lookup->topics[i], -1, &lookup->failure);
-        if (status >= 0) continue;
+        if (status >= 0 || !lookup->heard) continue;
         finish(lookup, status);
         return KW_NEVER;
     }

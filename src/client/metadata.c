@@ -102,7 +102,7 @@ static void note_failure(kw_client *client, const kw_link *link, const kw_error 
     r->turn = link->node->index + 1;
     r->due = r->not_before;
     r->failing_since = KW_MIN(r->failing_since, client->net.loop.now);
-    if (kw_client_can_retry(error)) {
+    if (kw_client_can_retry(error) || kw_broker_error_retriable(error->broker_code)) {
         kw_health_note(client, error);
     } else {
         kw_client_fail(client, error);

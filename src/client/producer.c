@@ -237,8 +237,10 @@ static kw_status check_blocked(kw_producer *p, kw_error *err) {
     }
     if (p->failure.status != KW_OK) return kw_error_copy(err, &p->failure);
     kw_time deadline = kw_time_after(p->blocked_since, kw_net_option(&client->net, limit));
-    kw_client_wake_at(client, kw_client_due_for(client, deadline));
-    if (kw_client_clock(client) <= deadline) return KW_OK;
+    if (kw_client_clock(client) <= deadline) {
+        kw_client_wake_at(client, kw_client_due_for(client, kw_time_after(deadline, 1)));
+        return KW_OK;
+    }
     kw_error_format(err, KW_ERR_TIMEOUT, "a record waited %" PRId64 " ms (%s) for %s",
                     kw_net_option(&client->net, limit), kw_option_name(limit),
                     p->sender.hurry ? "earlier ones to be acknowledged" : "its topic's metadata");

@@ -28,7 +28,8 @@ void kw_queue_push(kw_queue *q, kw_batch *batch) {
 }
 
 void kw_queue_seal(kw_queue *q) {
-    q->last_size = kw_batch_size_with(&q->all->pool, q->open, 0);
+    bool outsize = q->open->builder.size > q->batch_size; /* One large record says nothing of the next. */
+    if (!outsize) q->last_size = kw_batch_size_with(&q->all->pool, q->open, 0);
     kw_batch_seal(&q->all->pool, q->open);
     q->open = NULL;
 }

@@ -124,7 +124,7 @@ kw_status kw_reader_seek(kw_reader *r, const char *topic, int32_t partition, int
     kw_cursor *c = r->cursors[at];
     begin_change(r, c);
     if (!kw_cursor_resolved(c) || from < 0 || until < 0) restart_bounds(r);
-    if (from != c->position || c->failure) {
+    if (from != c->position || c->failure_told) {
         c->position = from;
         c->bound = false;
         c->retry_at = 0;
@@ -209,7 +209,9 @@ static bool shed(kw_service *service) {
     kw_reader *r = reader_of(service);
     for (size_t i = 0; i < r->cursor_count; i++) {
         kw_cursor *c = r->cursors[i];
-        if (kw_list_empty(&c->slices)) continue;
+        const kw_list *last_kept = c == r->scanning ? c->slices.next : &c->slices;
+        if (last_kept->next == &c->slices) continue;
+        r->fetcher.yielded = true;
         kw_cursor_rewind(net_of(r), c, c == r->scanning);
         kw_fetcher_review(&r->fetcher, c);
     }
@@ -217,11 +219,24 @@ static bool shed(kw_service *service) {
     return false;
 }
 
+/* A reply for records can wait for the caller to use some up, if there are any. Other replies cannot. */
+static bool must_shed(const kw_reader *r) {
+    KW_LIST_EACH (kw_connection, starved, &net_of(r)->starved, starved)
+        if (starved->purpose == KW_FOR_CONTROL || kw_list_empty(&r->fetcher.ready)) return true;
+    return false;
+}
+
 /* The service */
+
+static bool bounded_range_ready(const kw_reader *r) {
+    KW_LIST_EACH (kw_cursor, c, &r->fetcher.ready, turn)
+        if (c->until != KW_NO_END) return true;
+    return false;
+}
 
 static kw_time check_progress(kw_reader *r) {
     kw_client *client = r->service.client;
-    if (r->unfinished_bounded == 0 || !kw_list_empty(&r->fetcher.ready)) return r->stalled_since = KW_NEVER;
+    if (r->unfinished_bounded == 0 || bounded_range_ready(r)) return r->stalled_since = KW_NEVER;
     r->stalled_since = KW_MIN(r->stalled_since, kw_client_clock(client));
     int64_t patience_ms = kw_net_option(&client->net, KW_OPT_POLL_TIMEOUT_MS);
     if (kw_client_clock(client) - r->stalled_since < patience_ms)
@@ -243,8 +258,7 @@ static kw_time check_progress(kw_reader *r) {
 
 static kw_time advance(kw_service *service) {
     kw_reader *r = reader_of(service);
-    /* With nothing to hand over, no memory will come free by itself for a reply that waits. */
-    if (!kw_list_empty(&net_of(r)->starved) && kw_list_empty(&r->fetcher.ready)) (void)shed(service);
+    if (must_shed(r)) (void)shed(service);
     if (r->unresolved) kw_client_wake_at(service->client, resolve_bounds(r));
     kw_client_wake_at(service->client, kw_fetcher_advance(&r->fetcher));
     return check_progress(r);
@@ -335,7 +349,7 @@ static kw_status read_cursor(kw_reader *r, kw_cursor *c, kw_records *out, kw_err
     kw_error error;
     kw_status status = scan_slice(r, slice, &scan, &error);
     r->fetcher.on_hold = status == KW_AGAIN;
-    if (scan.position != c->position) r->stalled_since = KW_NEVER;
+    if (scan.position != c->position && c->until != KW_NO_END) r->stalled_since = KW_NEVER;
     tally(r, c, (size_t)-1);
     c->position = scan.position;
     tally(r, c, 1);
@@ -362,6 +376,7 @@ static kw_status read_ready(kw_reader *r, kw_records *out, kw_error *err) {
         if (status == KW_AGAIN) return status;
         out->topic = c->topic->name;
         out->partition = c->partition;
+        c->failure_told = status < 0 && c->failure;
         r->lent_topic = c->topic;
         c->topic->users++;
         return status;
