@@ -1,6 +1,7 @@
 /* What an unknown option name was probably meant to be. */
 #include "base/error.h"
 #include "base/option.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ static stem stem_of(const char *name) {
     const char *setting = kw_option_after(name, KW_KAFKA_PREFIX);
     stem out = {0};
     for (const char *c = setting ? setting : name; *c && out.size < sizeof out.text - 1; c++)
-        if (!strchr("-._", *c)) out.text[out.size++] = (char)(*c >= 'A' && *c <= 'Z' ? *c + ('a' - 'A') : *c);
+        if (!strchr("-._", *c)) out.text[out.size++] = kw_text_lower(*c);
     return out;
 }
 

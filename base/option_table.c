@@ -1,5 +1,6 @@
 /* The rows of options.def, and finding one by name. */
 #include "base/option.h"
+#include "base/text.h"
 
 #define TEXT .type = KW_OPTION_TEXT
 #define SECRET .type = KW_OPTION_TEXT, .secret = true
@@ -27,12 +28,10 @@ static const kw_option rows[KW_OPT_COUNT] = {
 
 const kw_option *kw_option_at(size_t index) { return index < KW_OPT_COUNT ? &rows[index] : NULL; }
 
-static int lower(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
-
 const char *kw_option_after(const char *name, const char *prefix) {
     for (const char *start = name; *prefix; name++, prefix++) {
         if (*name == '-' && name != start) name++;
-        if (lower(*name) != lower(*prefix)) return NULL;
+        if (kw_text_lower(*name) != kw_text_lower(*prefix)) return NULL;
     }
     return name;
 }

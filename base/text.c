@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 static bool is_space(uint8_t c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-static int lower(uint8_t c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
 
 kw_bytes kw_text_trim(kw_bytes text) {
     while (text.size && is_space(text.data[0])) text = (kw_bytes){text.data + 1, text.size - 1};
@@ -20,7 +19,7 @@ bool kw_text_split(kw_bytes *rest, char separator, kw_bytes *item) {
 bool kw_text_is(kw_bytes text, const char *word) {
     if (text.size != strlen(word)) return false;
     for (size_t i = 0; i < text.size; i++)
-        if (lower(text.data[i]) != lower((uint8_t)word[i])) return false;
+        if (kw_text_lower(text.data[i]) != kw_text_lower(word[i])) return false;
     return true;
 }
 

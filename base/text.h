@@ -4,6 +4,18 @@
 
 #include "base/util.h"
 
+#define KW_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static inline char kw_text_lower(int c) { return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c); }
+
+/* Takes `prefix` off `text`, if it starts so. */
+static inline bool kw_text_take(kw_bytes *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (text->size < size || memcmp(text->data, prefix, size) != 0) return false;
+    *text = (kw_bytes){text->data + size, text->size - size};
+    return true;
+}
+
 /* Without white space at either end. */
 kw_bytes kw_text_trim(kw_bytes text);
 

@@ -2,13 +2,12 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-
-#include <stdlib.h>
+#include "base/sorted.h"
 
 int kw_position_compare(const void *a, const void *b) {
     const kw_position *left = a, *right = b;
     int order = left->topic == right->topic ? 0 : strcmp(left->topic, right->topic);
-    return order ? order : (left->partition > right->partition) - (left->partition < right->partition);
+    return order ? order : KW_ORDER(left->partition, right->partition);
 }
 
 void kw_positions_deinit(kw_positions *offsets) {
@@ -39,7 +38,7 @@ kw_status kw_positions_add(kw_positions *offsets, kw_position position, kw_error
 
 const kw_position *kw_positions_sort(kw_positions *offsets) {
     kw_position *items = offsets->items;
-    if (offsets->count > 1) qsort(items, offsets->count, sizeof *items, kw_position_compare);
+    kw_sort(items, offsets->count, sizeof *items, kw_position_compare);
     for (size_t i = 1; i < offsets->count; i++)
         if (kw_position_compare(&items[i - 1], &items[i]) == 0) return &items[i];
     return NULL;
@@ -61,8 +60,9 @@ void kw_positions_drop_unresolved(kw_positions *offsets) {
 }
 
 const kw_position *kw_positions_find(const kw_positions *offsets, const kw_position *key) {
-    if (offsets->count == 0) return NULL;
-    return bsearch(key, offsets->items, offsets->count, sizeof *key, kw_position_compare);
+    size_t at;
+    bool found = kw_search(key, offsets->items, offsets->count, sizeof *key, kw_position_compare, &at);
+    return found ? &offsets->items[at] : NULL;
 }
 
 const kw_position *kw_positions_first_not_in(const kw_positions *offsets, const kw_positions *other) {

@@ -16,7 +16,7 @@ typedef struct {
 #define KW_PARTITION_FORMAT "%s-%" PRId32
 #define KW_PARTITION_ARG(position) (position)->topic, (position)->partition
 
-/* Orders partitions, not offsets. For qsort and bsearch, on anything that starts with a kw_position. */
+/* Orders partitions, not offsets. Takes anything that starts with a kw_position. */
 int kw_position_compare(const void *a, const void *b);
 
 typedef struct {

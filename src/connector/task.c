@@ -1,9 +1,8 @@
 #include "src/connector/task.h"
 
 #include "base/error.h"
+#include "base/sorted.h"
 #include "src/connector/loss.h"
-
-#include <stdlib.h>
 
 #define UNKNOWN_TOPIC_ID 100 /* Kafka's code, which the reader gives for a re-created topic. */
 #define FLICKERS_MAX 10
@@ -92,9 +91,11 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
 static kw_status mend(kw_task *task, const kw_records *failed, kw_status status, kw_error *err) {
     if (status != KW_ERR_DATA_LOSS && status != KW_ERR_NO_TOPIC) return status;
     const kw_position key = {.topic = failed->topic, .partition = failed->partition};
-    kw_range *range =
-        bsearch(&key, task->ranges->items, task->ranges->count, sizeof *range, kw_position_compare);
-    if (!range) return status;
+    size_t at;
+    if (!kw_search(&key, task->ranges->items, task->ranges->count, sizeof(kw_range), kw_position_compare,
+                   &at))
+        return status;
+    kw_range *range = &task->ranges->items[at];
     catch_up(task, range);
     if (is_empty(range) && err->broker_code != UNKNOWN_TOPIC_ID) {
         forget(task, &range->from); /* Only a prefetch failed. The batch that needs it will find out why. */

@@ -1,5 +1,6 @@
 #include "src/format/option_text.h"
 
+#include "base/text.h"
 #include "base/utf8.h"
 
 static void put_code(kw_buffer *out, uint32_t code) {
@@ -24,13 +25,6 @@ static bool put_utf16(kw_bytes raw, bool big_endian, kw_buffer *out) {
     return raw.size % 2 == 0 && high == 0;
 }
 
-static bool take_mark(kw_bytes *raw, const char *mark) {
-    size_t size = strlen(mark);
-    if (raw->size < size || memcmp(raw->data, mark, size) != 0) return false;
-    *raw = (kw_bytes){raw->data + size, raw->size - size};
-    return true;
-}
-
 static void unify_line_ends(kw_buffer *text, size_t from) {
     size_t kept = from;
     for (size_t i = from; i < text->size; i++) {
@@ -46,12 +40,12 @@ const char *kw_option_text_decode(kw_bytes raw, kw_buffer *out) {
     if (!kw_buffer_reserve(out, 2 * raw.size)) return NULL; /* At once: growing would leave unwiped copies. */
 
     /* Without a mark, UTF-16 shows by the zero half of its first character. */
-    bool big = take_mark(&raw, "\xfe\xff") || (raw.size >= 2 && !raw.data[0] && raw.data[1]);
-    bool little = !big && (take_mark(&raw, "\xff\xfe") || (raw.size >= 2 && raw.data[0] && !raw.data[1]));
+    bool big = kw_text_take(&raw, "\xfe\xff") || (raw.size >= 2 && !raw.data[0] && raw.data[1]);
+    bool little = !big && (kw_text_take(&raw, "\xff\xfe") || (raw.size >= 2 && raw.data[0] && !raw.data[1]));
     if (big || little) {
         if (!put_utf16(raw, big, out)) return "it starts as UTF-16 but is damaged; save it as UTF-8";
     } else {
-        (void)take_mark(&raw, "\xef\xbb\xbf");
+        (void)kw_text_take(&raw, KW_BYTE_ORDER_MARK);
         if (kw_utf8_valid(raw))
             kw_buffer_append(out, raw.data, raw.size);
         else

@@ -1,10 +1,7 @@
 #include "src/format/splitter.h"
 
 #include "base/error.h"
-
-static bool starts_with(kw_bytes line, const char *mark) {
-    return line.size >= strlen(mark) && memcmp(line.data, mark, strlen(mark)) == 0;
-}
+#include "base/text.h"
 
 static kw_status too_long(const kw_splitter *splitter, kw_error *err) {
     return kw_error_set(err, KW_ERR_TOO_LARGE, "the line is longer than %zu bytes", splitter->held.limit);
@@ -25,10 +22,10 @@ static kw_status join(kw_splitter *splitter, kw_bytes *line, kw_error *err) {
 }
 
 static kw_status drop_byte_order_mark(kw_bytes *line, kw_error *err) {
-    if (starts_with(*line, "\xff\xfe") || starts_with(*line, "\xfe\xff"))
+    if (kw_text_take(line, "\xff\xfe") || kw_text_take(line, "\xfe\xff"))
         return kw_error_set(err, KW_ERR_INPUT,
                             "the input is UTF-16: convert it, as with iconv -f UTF-16 -t UTF-8");
-    if (starts_with(*line, "\xef\xbb\xbf")) *line = (kw_bytes){line->data + 3, line->size - 3};
+    (void)kw_text_take(line, KW_BYTE_ORDER_MARK);
     return KW_OK;
 }
 
