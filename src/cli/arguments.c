@@ -83,6 +83,8 @@ static kw_status parse_long(parser *p, const char *flag, kw_error *err) {
         call->json = true;
         return KW_OK;
     }
+    if (!strcasecmp(flag, "version"))
+        return kw_cli_fail(err, KW_ERR_CONFIG, "--version takes no command: run kwire --version");
     char name[128];
     size_t size = strcspn(flag, "=");
     (void)snprintf(name, sizeof name, "%.*s", (int)size, flag);

@@ -14,7 +14,8 @@ enum { CHUNK_SIZE = 128 * 1024, GRACE_S = 5 };
 typedef struct {
     kw_client *client;
     kw_writer *writer;
-    bool cut_short; /* Some input was never taken, so the client's counts leave it out. */
+    kw_lookup *greeting; /* Finds a wrong address even if no row comes. */
+    bool cut_short;      /* Some input was never taken, so the client's counts leave it out. */
 } job;
 
 static bool is_stdin(const char *path) { return strcmp(path, "-") == 0; }
@@ -46,7 +47,8 @@ static kw_status await_input(job *j, int fd, kw_error *err) {
         if (watched[1].revents || ready == 0 || timeout_ms == 0) {
             kw_status status = kw_client_step(j->client, 0, err);
             if (status == KW_OK) status = kw_writer_feed(j->writer, "", 0, err);
-            if (status != KW_OK) return status;
+            if (status == KW_OK) status = kw_lookup_wait(j->greeting, 0, err);
+            if (status != KW_OK && status != KW_AGAIN) return status;
         }
         if (watched[0].revents) return KW_OK;
     }
@@ -101,6 +103,7 @@ static kw_status write_all(job *j, const kw_invocation *call, kw_error *err) {
     for (size_t i = 0; status == KW_OK && i < call->operand_count; i++)
         status = feed_path(j, call->operands[i], err);
     j->cut_short = status != KW_OK && status != KW_END;
+    if (status == KW_OK) status = kw_lookup_wait(j->greeting, KW_FOREVER, err);
 
     kw_error late = {0};
     kw_status delivery = deliver(j, &late);
@@ -122,11 +125,13 @@ static kw_status run(const kw_invocation *call, kw_error *err) {
     job j = {0};
     if (status == KW_OK) status = kw_client_new(call->config, &j.client, err);
     if (status == KW_OK) status = kw_writer_new(j.client, &j.writer, err);
+    if (status == KW_OK) status = kw_lookup_metadata(j.client, (const char *[]){NULL}, 0, &j.greeting, err);
     if (status == KW_OK) {
         kw_cli_catch_signals(j.client, NULL);
         status = write_all(&j, call, err);
         kw_cli_catch_signals(NULL, NULL);
     }
+    kw_lookup_free(j.greeting);
     kw_writer_free(j.writer);
     kw_client_free(j.client);
     return status;

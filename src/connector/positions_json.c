@@ -26,8 +26,9 @@ static kw_status expected(const parser *p, const char *what) {
     if (p->token.kind == KW_JSON_FAULT)
         return kw_error_set(p->err, KW_ERR_CONFIG, "bad JSON at byte %td: %s", json->at - json->start + 1,
                             json->fault);
-    return kw_error_set(p->err, KW_ERR_CONFIG, "expected %s at byte %td, found '%.*s'", what,
-                        p->token.text.data - json->start + 1, KW_TEXT_ARG(p->token.text));
+    return kw_error_set(p->err, KW_ERR_CONFIG, "expected %s at byte %td, found %s'%.*s'", what,
+                        p->token.text.data - json->start + 1,
+                        p->token.kind == KW_JSON_STRING ? "the string " : "", KW_TEXT_ARG(p->token.text));
 }
 
 static kw_status add(parser *p, int64_t partition, int64_t offset) {

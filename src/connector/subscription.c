@@ -2,10 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "src/connector/positions_json.h"
-
-#include <stdlib.h>
 
 static kw_status choose_option(const kw_config *config, kw_option_id *out, kw_error *err) {
     static const kw_option_id ways[] = {KW_OPT_SUBSCRIBE, KW_OPT_SUBSCRIBE_PATTERN, KW_OPT_ASSIGN};
@@ -20,7 +19,8 @@ static kw_status choose_option(const kw_config *config, kw_option_id *out, kw_er
     }
     if (found) return KW_OK;
     return kw_error_set(err, KW_ERR_CONFIG,
-                        "nothing to read: set one of subscribe, subscribePattern and assign");
+                        "nothing to read: set one of subscribe, subscribePattern and assign%s",
+                        kw_config_given(config, KW_OPT_TOPIC) ? "; topic only says where to write" : "");
 }
 
 static kw_status parse_topic_list(kw_bytes rest, kw_positions *out, kw_error *err) {
@@ -83,8 +83,9 @@ static int compare_topics(const void *name, const void *item) {
 }
 
 bool kw_subscription_names(const kw_subscription *subscription, const char *topic) {
-    return subscription->topics && bsearch(topic, subscription->topics, subscription->topic_count,
-                                           sizeof(const char *), compare_topics);
+    size_t at;
+    return kw_search(topic, subscription->topics, subscription->topic_count, sizeof topic, compare_topics,
+                     &at);
 }
 
 static kw_status select_topic(kw_subscription *subscription, const kw_topic_info *topic, kw_positions *out,

@@ -300,6 +300,7 @@ static void mention_case(kw_json_parser *parser, const fields *row, kw_status st
 }
 
 kw_status kw_json_parser_row(kw_json_parser *parser, kw_bytes line, kw_message *out, kw_error *err) {
+    (void)kw_text_take(&line, KW_BYTE_ORDER_MARK); /* Joined files each bring theirs. */
     if (kw_text_trim(line).size == 0) return KW_END;
     kw_status status = reserve_text(parser, line.size, err);
     if (status != KW_OK) return status;

@@ -215,3 +215,23 @@ def test_a_signal_ends_a_stream_with_status_0(kwire, broker, filled):
     running = kwire.start("stream", "-b", broker.bootstrap, "-t", filled, "--startingOffsets", "earliest")
     running.wait_for_lines(3)
     assert len(running.stop(signal.SIGINT).ok().rows) == 3
+
+
+@pytest.mark.parametrize("stays_open", [True, False])
+def test_write_finds_a_wrong_address_without_a_row(kwire, nobody, stays_open):
+    running = kwire.start("write", "-b", nobody, "-t", "t", "--startupTimeout=300ms")
+    if stays_open:
+        running.process.wait(5)
+    assert nobody in only_message(running.wait(), 3)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["--topic", "t"], "topic only says where to write"),
+        (["--version"], "kwire --version"),
+        (["-t", "t", "--startingOffsets", '{"t":{"0":"1"}}'], "found the string '1'"),
+    ],
+)
+def test_a_near_miss_is_explained(kwire, nobody, words, advice):
+    assert advice in only_message(kwire("read", "-b", nobody, *words), 2)

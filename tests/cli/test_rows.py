@@ -197,3 +197,30 @@ def test_one_signal_stops_a_stream_whose_reader_has_stalled(broker, java, kwire,
     finally:
         os.close(reader)
         os.close(writer)
+
+
+def test_json_files_with_byte_order_marks_can_be_joined(java, topic, write):
+    write(stdin=b'\xef\xbb\xbf{"value":"a"}\r\n\xef\xbb\xbf\r\n\xef\xbb\xbf{"value":"b"}\r\n').ok()
+    assert values(java, topic) == [b"a", b"b"]
+
+
+@pytest.mark.parametrize(
+    ("layout", "before", "after"),
+    [
+        ("--format=lines", b"one\nt", b"one\nt\none\ntwo\n"),
+        ("--format=lines", b"one\n", b"one\none\ntwo\n"),
+        ("--format=lines", b"", b"one\ntwo\n"),
+        (r"-f%s\n", b"o", b"o\none\ntwo\n"),
+        ("-f%s;", b"one;", b"one;one;two;"),
+    ],
+)
+def test_a_row_that_an_earlier_run_cut_short_spoils_no_other(
+    broker, java, kwire, topic, tmp_path, layout, before, after
+):
+    java.produce(topic, [Record(value=b"one"), Record(value=b"two")])
+    path = tmp_path / "rows"
+    path.write_bytes(before)
+    stream = ("stream", "-b", broker.bootstrap, "-t", topic, "--startingOffsets=earliest", "--trigger=availableNow")
+    with path.open("ab") as rows:
+        kwire(*stream, layout, "--maxOffsetsPerTrigger=1", "--checkpointLocation", tmp_path / "state", stdout=rows).ok()
+    assert path.read_bytes() == after
