@@ -1,0 +1,265 @@
+/* What a broker answers to each API. */
+#include "proto/api_versions.h"
+#include "proto/errors.h"
+#include "proto/fetch.h"
+#include "proto/init_producer_id.h"
+#include "proto/list_offsets.h"
+#include "proto/metadata.h"
+#include "proto/produce.h"
+#include "tests/sim/inside.h"
+
+#include <stdio.h>
+
+#define MAKE(s, pointer, count) ((pointer) = kw_arena_alloc(&(s)->arena, count, sizeof *(pointer)))
+
+/* One request as it is being answered. */
+typedef struct {
+    sim *s;
+    const sim_request *request;
+    const sim_fault *fault;
+} exchange;
+
+const kw_api *sim_api_of(int key) {
+    switch (key) {
+    case SIM_PRODUCE: return &kw_produce_api;
+    case SIM_FETCH: return &kw_fetch_api;
+    case SIM_LIST_OFFSETS: return &kw_list_offsets_api;
+    case SIM_METADATA: return &kw_metadata_api;
+    case SIM_API_VERSIONS: return &kw_api_versions_api;
+    case SIM_INIT_PRODUCER_ID: return &kw_init_producer_id_api;
+    default: return NULL;
+    }
+}
+
+/* By name, or by id if the request gave no name. */
+static sim_topic *find_topic(sim *s, kw_bytes name, kw_uuid id) {
+    for (sim_topic *topic = s->topics; topic < s->topics + SIM_TOPICS_MAX; topic++)
+        if (topic->name[0] &&
+            (name.size ? kw_bytes_equal(name, kw_bytes_of(topic->name)) : kw_uuid_equal(id, topic->id)))
+            return topic;
+    return NULL;
+}
+
+/* Why this broker will not serve a partition to a client that believes in `epoch`, or 0. */
+static int16_t refusal(exchange x, const sim_topic *topic, bool by_id, int32_t index, int32_t epoch) {
+    if (x.fault->error && !x.fault->after) return x.fault->error;
+    if (!topic && by_id) return KW_E_UNKNOWN_TOPIC_ID;
+    if (!topic || (size_t)index >= topic->partition_count) return KW_E_UNKNOWN_TOPIC_OR_PARTITION;
+    const sim_partition *p = &topic->partitions[index];
+    if (epoch >= 0 && epoch != p->epoch)
+        return epoch < p->epoch ? KW_E_FENCED_LEADER_EPOCH : KW_E_UNKNOWN_LEADER_EPOCH;
+    return p->leader == x.request->broker ? 0 : KW_E_NOT_LEADER_OR_FOLLOWER;
+}
+
+static void *api_versions(exchange x) {
+    kw_api_versions_response *out;
+    MAKE(x.s, out, 1)->finalized_features_epoch = -1;
+    bool too_new = x.request->version > x.s->apis[SIM_API_VERSIONS].max_version;
+    out->error_code = (int16_t)(too_new ? KW_E_UNSUPPORTED_VERSION : x.fault->error);
+    if (x.fault->error) return out; /* With no list, as before Kafka 2.4. */
+    MAKE(x.s, out->api_keys, SIM_API_COUNT);
+    for (int key = 0; key < SIM_API_COUNT; key++) {
+        const sim_api_state *api = &x.s->apis[key];
+        if (api->max_version >= 0)
+            out->api_keys[out->api_key_count++] =
+                (kw_api_versions_response_key){(int16_t)key, api->min_version, api->max_version};
+    }
+    return out;
+}
+
+static void *init_producer_id(exchange x) {
+    kw_init_producer_id_response *out;
+    MAKE(x.s, out, 1)->error_code = x.fault->error;
+    out->producer_id = x.fault->error ? -1 : x.s->next_producer_id++;
+    return out;
+}
+
+static void describe(exchange x, const sim_topic *topic, kw_metadata_response_topic *out) {
+    *out = (kw_metadata_response_topic){topic->error, kw_bytes_of(topic->name), .topic_id = topic->id};
+    out->partition_count = topic->error ? 0 : topic->partition_count;
+    MAKE(x.s, out->partitions, out->partition_count);
+    for (size_t i = 0; i < out->partition_count; i++) {
+        const sim_partition *p = &topic->partitions[i];
+        out->partitions[i] = (kw_metadata_response_partition){
+            .partition_index = (int32_t)i,
+            .leader_id = x.fault->stale ? p->old_leader : p->leader,
+            .leader_epoch = x.fault->stale ? p->old_epoch : p->epoch,
+        };
+    }
+}
+
+static void describe_named(exchange x, kw_bytes name, bool create, kw_metadata_response_topic *out) {
+    const sim_topic *topic = find_topic(x.s, name, (kw_uuid){{0}});
+    *out = (kw_metadata_response_topic){.error_code = KW_E_UNKNOWN_TOPIC_OR_PARTITION, .name = name};
+    if (topic) {
+        describe(x, topic, out);
+    } else if (create && x.s->created_partitions) {
+        sim_create_topic(x.s, kw_arena_text(&x.s->arena, name), x.s->created_partitions);
+    }
+}
+
+static void *metadata(exchange x) {
+    const kw_metadata_request *in = x.request->body;
+    kw_metadata_response *out;
+    MAKE(x.s, out, 1)->error_code = x.fault->error;
+    out->cluster_id = kw_bytes_of(x.s->cluster_id);
+    MAKE(x.s, out->brokers, SIM_BROKERS_MAX);
+    for (int32_t id = x.s->broker_count; id > 0; id--) {
+        const sim_broker *broker = &x.s->brokers[id];
+        char *name;
+        (void)snprintf(MAKE(x.s, name, 16), 16, "b%" PRId32, id);
+        if (!broker->unlisted)
+            out->brokers[out->broker_count++] = (kw_node_endpoint){
+                id, kw_bytes_of(broker->advertised ? broker->advertised : name), .port = SIM_PORT};
+    }
+    if (x.fault->omit) return out;
+    MAKE(x.s, out->topics, in->topic_count + SIM_TOPICS_MAX);
+    for (size_t i = 0; i < in->topic_count; i++)
+        describe_named(x, in->topics[i].name, in->allow_auto_topic_creation,
+                       &out->topics[out->topic_count++]);
+    for (size_t i = 0; in->all_topics && i < SIM_TOPICS_MAX; i++)
+        if (x.s->topics[i].name[0]) describe(x, &x.s->topics[i], &out->topics[out->topic_count++]);
+    return out;
+}
+
+typedef struct {
+    int64_t target;
+    kw_list_offsets_response_partition *out;
+} time_search;
+
+static void match_time(void *state, const kw_record *record) {
+    time_search *search = state;
+    if (search->out->offset >= 0 || record->timestamp < search->target) return;
+    search->out->offset = record->offset;
+    search->out->timestamp = record->timestamp;
+}
+
+static void list_offset(exchange x, const kw_list_offsets_request_topic *in, size_t index,
+                        kw_list_offsets_response_partition *out) {
+    const sim_topic *topic = find_topic(x.s, in->name, (kw_uuid){{0}});
+    kw_list_offsets_request_partition asked = in->partitions[index];
+    int16_t error = refusal(x, topic, false, asked.partition_index, asked.current_leader_epoch);
+    for (size_t i = 0; i < index; i++)
+        if (in->partitions[i].partition_index == asked.partition_index) error = KW_E_INVALID_REQUEST;
+    *out = (kw_list_offsets_response_partition){asked.partition_index, error, -1, -1, -1};
+    if (error) return;
+    const sim_partition *p = &topic->partitions[asked.partition_index];
+    out->leader_epoch = p->epoch;
+    if (asked.timestamp < 0) {
+        out->offset = asked.timestamp == KW_LIST_OFFSETS_LATEST ? p->end : p->start;
+    } else {
+        sim_each_record(p, match_time, &(time_search){asked.timestamp, out});
+    }
+}
+
+static void *list_offsets(exchange x) {
+    const kw_list_offsets_request *in = x.request->body;
+    kw_list_offsets_response *out;
+    MAKE(x.s, out, 1)->topic_count = in->topic_count;
+    MAKE(x.s, out->topics, in->topic_count);
+    for (size_t t = 0; t < in->topic_count; t++) {
+        kw_list_offsets_response_topic *topic = &out->topics[t];
+        *topic = (kw_list_offsets_response_topic){in->topics[t].name, NULL, in->topics[t].partition_count};
+        MAKE(x.s, topic->partitions, topic->partition_count);
+        for (size_t i = 0; i < topic->partition_count; i++)
+            list_offset(x, &in->topics[t], i, &topic->partitions[i]);
+    }
+    return out;
+}
+
+/* `used` is the size of the records in the reply so far. */
+static kw_fetch_response_partition fetch_one(exchange x, const kw_fetch_request_topic *in,
+                                             kw_fetch_request_partition asked, size_t used) {
+    const sim_topic *topic = find_topic(x.s, in->topic, in->topic_id);
+    kw_fetch_response_partition out = {
+        .partition_index = asked.partition,
+        .error_code = refusal(x, topic, !in->topic.size, asked.partition, asked.current_leader_epoch),
+        .diverging_epoch = {-1, -1},
+        .snapshot_id = {-1, -1},
+        .current_leader = KW_NO_LEADER_HINT,
+        .preferred_read_replica = -1,
+    };
+    if (out.error_code) return out;
+    const sim_partition *p = &topic->partitions[asked.partition];
+    if (asked.fetch_offset < p->start || asked.fetch_offset > p->end) {
+        out.error_code = KW_E_OFFSET_OUT_OF_RANGE;
+        return out;
+    }
+    size_t most = (size_t)((const kw_fetch_request *)x.request->body)->max_bytes;
+    size_t limit = KW_MIN(most - KW_MIN(most, used), (size_t)asked.partition_max_bytes);
+    out.records = sim_log_read(p, asked.fetch_offset, limit, used == 0);
+    out.high_watermark = out.last_stable_offset = p->end;
+    out.log_start_offset = p->start;
+    return out;
+}
+
+static void *fetch(exchange x, bool may_wait) {
+    const kw_fetch_request *in = x.request->body;
+    kw_fetch_response *out;
+    MAKE(x.s, out, 1);
+    if (x.fault->throttle_ms) return out;
+    MAKE(x.s, out->topics, out->topic_count = in->topic_count);
+    size_t used = 0;
+    for (size_t t = 0; t < in->topic_count; t++) {
+        const kw_fetch_request_topic *asked = &in->topics[t];
+        kw_fetch_response_topic *topic = &out->topics[t];
+        *topic = (kw_fetch_response_topic){asked->topic, asked->topic_id, NULL, asked->partition_count};
+        MAKE(x.s, topic->partitions, topic->partition_count);
+        for (size_t i = 0; i < topic->partition_count; i++) {
+            topic->partitions[i] = fetch_one(x, asked, asked->partitions[i], used);
+            used += topic->partitions[i].records.size;
+            if (topic->partitions[i].error_code) may_wait = false;
+        }
+    }
+    return may_wait && used < (size_t)in->min_bytes ? NULL : out;
+}
+
+static kw_produce_response_partition produce_one(exchange x, const kw_produce_request_topic *in,
+                                                 kw_produce_request_partition given) {
+    sim_topic *topic = find_topic(x.s, in->name, in->topic_id);
+    kw_produce_response_partition out = {
+        .index = given.index,
+        .error_code = refusal(x, topic, !in->name.size, given.index, -1),
+        .base_offset = -1,
+        .log_append_time_ms = -1,
+        .log_start_offset = -1,
+        .current_leader = KW_NO_LEADER_HINT,
+    };
+    if (out.error_code) return out;
+    sim_partition *p = &topic->partitions[given.index];
+    out.log_start_offset = p->start;
+    out.error_code = KW_E_MESSAGE_TOO_LARGE;
+    if (given.records.size <= topic->batch_size_max)
+        out.error_code = sim_log_produce(p, given.records, &out.base_offset);
+    if (!out.error_code) out.error_code = x.fault->error;
+    return out;
+}
+
+static void *produce(exchange x) {
+    const kw_produce_request *in = x.request->body;
+    kw_produce_response *out;
+    MAKE(x.s, out, 1)->topic_count = in->topic_count;
+    MAKE(x.s, out->topics, in->topic_count);
+    for (size_t t = 0; t < in->topic_count; t++) {
+        const kw_produce_request_topic *given = &in->topics[t];
+        kw_produce_response_topic *topic = &out->topics[t];
+        *topic = (kw_produce_response_topic){given->name, given->topic_id, NULL, given->partition_count};
+        MAKE(x.s, topic->partitions, topic->partition_count);
+        for (size_t i = 0; i < topic->partition_count; i++)
+            topic->partitions[i] = produce_one(x, given, given->partitions[i]);
+    }
+    return out;
+}
+
+void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, bool may_wait) {
+    exchange x = {s, request, fault};
+    switch (request->api) {
+    case SIM_PRODUCE: return produce(x);
+    case SIM_FETCH: return fetch(x, may_wait);
+    case SIM_LIST_OFFSETS: return list_offsets(x);
+    case SIM_METADATA: return metadata(x);
+    case SIM_API_VERSIONS: return api_versions(x);
+    case SIM_INIT_PRODUCER_ID: return init_producer_id(x);
+    default: sim_abort(s, "no answer to API %d", (int)request->api);
+    }
+}

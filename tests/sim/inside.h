@@ -1,0 +1,50 @@
+/* What the parts share: network.c carries bytes, serve.c takes requests, broker.c answers, log.c stores. */
+#ifndef KW_TESTS_SIM_INSIDE_H
+#define KW_TESTS_SIM_INSIDE_H
+
+#include "proto/api.h"
+#include "tests/sim/sim.h"
+
+typedef enum { SIM_UNUSED, SIM_POLLER, SIM_WAKER, SIM_SOCKET, SIM_ORPHAN } sim_file_kind;
+
+/* A descriptor. An orphan is a socket that the client has closed, whose requests may still be served. */
+typedef struct sim_file {
+    sim_file_kind kind;
+    int poller;
+    unsigned wanted;
+    void *tag;
+    bool signalled;
+
+    int32_t broker;
+    kw_time connected_at;
+    int error;
+    bool hung_up, silent;
+    kw_buffer requests, replies;
+    size_t replies_read;
+
+    bool serving; /* The first request has been seen, and given its fault. */
+    sim_fault fault;
+    kw_time muted_until, serve_at, poll_until;
+} sim_file;
+
+sim_file *sim_file_new(sim *s, sim_file_kind kind);
+void sim_file_free(sim_file *file);
+
+void sim_network_init(sim *s);
+
+/* Serves what is due on a socket. Returns when more will be, unless a request or a record comes first. */
+kw_time sim_serve(sim *s, sim_file *socket);
+
+/* The kw_api for a key, or NULL. */
+const kw_api *sim_api_of(int key);
+
+/* The response to a request, from the arena. NULL if a Fetch `may_wait` and has too little so far. */
+void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, bool may_wait);
+
+/* Appends a producer's batch under the broker's rules. Returns an error code. */
+int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset);
+
+/* Up to `limit` bytes from the batch that holds `offset`, cut anywhere; with `whole_first`, one at least. */
+kw_bytes sim_log_read(const sim_partition *p, int64_t offset, size_t limit, bool whole_first);
+
+#endif

@@ -1,0 +1,35 @@
+#include "base/text.h"
+
+#include <criterion/criterion.h>
+
+Test(text, an_integer_is_digits_alone_and_must_fit) {
+    static const struct {
+        const char *text;
+        int64_t value;
+    } good[] = {
+        {"0", 0}, {"+007", 7}, {"9223372036854775807", INT64_MAX}, {"-9223372036854775808", INT64_MIN}};
+    static const char *const bad[] = {
+        "", "-", " 1", "1 ", "1.0", "0x1", "--1", "9223372036854775808", "-9223372036854775809"};
+    int64_t value;
+    for (size_t i = 0; i < KW_COUNT_OF(good); i++)
+        cr_expect(kw_text_integer(kw_bytes_of(good[i].text), &value) && value == good[i].value, "%s",
+                  good[i].text);
+    for (size_t i = 0; i < KW_COUNT_OF(bad); i++)
+        cr_expect_not(kw_text_integer(kw_bytes_of(bad[i]), &value), "'%s'", bad[i]);
+}
+
+Test(text, splitting_keeps_empty_items_and_trimming_keeps_inner_spaces) {
+    static const char *const items[] = {"a b", "", "c", ""};
+    kw_bytes rest = kw_bytes_of("\t a b\r\n, ,c,"), item;
+    for (size_t i = 0; i < KW_COUNT_OF(items); i++) {
+        cr_assert(kw_text_split(&rest, ',', &item), "item %zu", i);
+        cr_expect(kw_bytes_equal(kw_text_trim(item), kw_bytes_of(items[i])), "item %zu", i);
+    }
+    cr_expect_not(kw_text_split(&rest, ',', &item));
+}
+
+Test(text, words_match_in_any_ascii_case) {
+    cr_expect(kw_text_is(kw_bytes_of("LateSt"), "lAtest"));
+    cr_expect_not(kw_text_is(kw_bytes_of("late"), "latest"));
+    cr_expect_not(kw_text_is(kw_bytes_of("["), "{"));
+}
