@@ -6,7 +6,7 @@
 #include "proto/scan.h"
 
 /* Returns how far the last offset is from the one that the entry starts with. */
-static int32_t parse_magic_2(const uint8_t *at, kw_batch *batch) {
+static int32_t parse_magic_2(const uint8_t *at, kw_stored_batch *batch) {
     unsigned attributes = kw_load_be16(at + KW_BATCH_ATTRIBUTES);
     bool appended = attributes & KW_ATTRIBUTE_LOG_APPEND_TIME;
     batch->codec = attributes & KW_ATTRIBUTE_CODEC;
@@ -23,7 +23,7 @@ static int32_t parse_magic_2(const uint8_t *at, kw_batch *batch) {
 }
 
 /* The count and base of a compressed wrapper are not known until it has been inflated. */
-static void parse_legacy(const uint8_t *at, kw_batch *batch) {
+static void parse_legacy(const uint8_t *at, kw_stored_batch *batch) {
     unsigned attributes = at[KW_LEGACY_ATTRIBUTES];
     batch->codec = attributes & KW_ATTRIBUTE_CODEC;
     batch->transactional = batch->control = false;
@@ -36,7 +36,7 @@ static void parse_legacy(const uint8_t *at, kw_batch *batch) {
     batch->timestamp = (int64_t)kw_load_be64(at + KW_LEGACY_TIMESTAMP);
 }
 
-kw_status kw_batch_parse(kw_bytes bytes, kw_batch *out, kw_error *err) {
+kw_status kw_stored_batch_parse(kw_bytes bytes, kw_stored_batch *out, kw_error *err) {
     if (bytes.size < KW_ENTRY_PREFIX) return KW_END;
     int32_t length = (int32_t)kw_load_be32(bytes.data + KW_ENTRY_LENGTH);
     if (length < KW_LEGACY_SIZE_MIN - KW_ENTRY_PREFIX)
@@ -62,7 +62,7 @@ kw_status kw_batch_parse(kw_bytes bytes, kw_batch *out, kw_error *err) {
     return KW_OK;
 }
 
-kw_status kw_batch_verify(const kw_batch *batch, kw_error *err) {
+kw_status kw_stored_batch_verify(const kw_stored_batch *batch, kw_error *err) {
     bool legacy = batch->magic < 2;
     size_t crc_end = (legacy ? KW_LEGACY_CRC : KW_BATCH_CRC) + sizeof(uint32_t);
     kw_bytes covered = {batch->bytes.data + crc_end, batch->bytes.size - crc_end};
@@ -82,9 +82,9 @@ kw_status kw_batch_verify(const kw_batch *batch, kw_error *err) {
 
 int64_t kw_record_set_trim(kw_bytes *bytes, int64_t from) {
     kw_bytes rest = *bytes;
-    kw_batch batch;
+    kw_stored_batch batch;
     kw_status status;
-    while ((status = kw_batch_parse(rest, &batch, NULL)) == KW_OK) {
+    while ((status = kw_stored_batch_parse(rest, &batch, NULL)) == KW_OK) {
         from = KW_MAX(from, batch.last_offset + 1);
         kw_bytes_skip(&rest, batch.bytes.size);
     }

@@ -35,10 +35,10 @@ enum {
     KW_ATTRIBUTE_CONTROL = 0x20,
 };
 
-typedef struct kw_batch {
+typedef struct kw_stored_batch {
     kw_bytes bytes; /* The whole entry. */
     uint8_t magic;
-    kw_codec codec; /* Perhaps none that exists, until kw_batch_verify() has passed. */
+    kw_codec codec; /* Perhaps none that exists, until kw_stored_batch_verify() has passed. */
     bool transactional, control;
     int64_t base_offset; /* What the records' own offsets are added to. No record is below it. */
     int64_t last_offset; /* Below INT64_MAX, so there is a position after it. */
@@ -47,12 +47,12 @@ typedef struct kw_batch {
     int64_t producer_id;
     int32_t leader_epoch;
     int32_t count;
-} kw_batch;
+} kw_stored_batch;
 
 /* Reads the header at the start of `bytes`. KW_END: the entry is cut off. Or KW_ERR_CORRUPT. */
-KW_MUST_USE kw_status kw_batch_parse(kw_bytes bytes, kw_batch *out, kw_error *err);
+KW_MUST_USE kw_status kw_stored_batch_parse(kw_bytes bytes, kw_stored_batch *out, kw_error *err);
 
 /* Checks the checksum, and then the fields that it covers. KW_OK or KW_ERR_CORRUPT. */
-KW_MUST_USE kw_status kw_batch_verify(const kw_batch *batch, kw_error *err);
+KW_MUST_USE kw_status kw_stored_batch_verify(const kw_stored_batch *batch, kw_error *err);
 
 #endif

@@ -2,10 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/sorted.h"
 #include "proto/raw.h"
 #include "proto/unpack.h"
-
-#include <stdlib.h>
 
 #define MARKER_ABORT 0
 
@@ -35,28 +34,21 @@ void kw_scanner_release(kw_scanner *scanner) {
 
 static int compare_aborted(const void *left, const void *right) {
     const kw_aborted *a = left, *b = right;
-    if (a->producer_id != b->producer_id) return a->producer_id < b->producer_id ? -1 : 1;
-    return (a->first_offset > b->first_offset) - (a->first_offset < b->first_offset);
+    int order = KW_ORDER(a->producer_id, b->producer_id);
+    return order ? order : KW_ORDER(a->first_offset, b->first_offset);
 }
 
 void kw_aborted_sort(kw_aborted *aborted, size_t count) {
-    if (count > 1) qsort(aborted, count, sizeof *aborted, compare_aborted);
+    kw_sort(aborted, count, sizeof *aborted, compare_aborted);
 }
 
 /* The aborted transaction that `batch` is part of: its producer's latest to start, unless that has ended. */
-static kw_aborted *find_aborted(const kw_record_set *set, const kw_batch *batch) {
+static kw_aborted *find_aborted(const kw_record_set *set, const kw_stored_batch *batch) {
     if (!batch->transactional && !batch->control) return NULL;
-    const kw_aborted key = {.producer_id = batch->producer_id, .first_offset = batch->last_offset};
-    size_t low = 0, high = set->aborted_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_aborted(&set->aborted[middle], &key) <= 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    kw_aborted *latest = low ? &set->aborted[low - 1] : NULL;
+    const kw_aborted key = {.producer_id = batch->producer_id, .first_offset = batch->last_offset + 1};
+    size_t after;
+    (void)kw_search(&key, set->aborted, set->aborted_count, sizeof key, compare_aborted, &after);
+    kw_aborted *latest = after ? &set->aborted[after - 1] : NULL;
     return latest && latest->producer_id == key.producer_id && !latest->ended ? latest : NULL;
 }
 
@@ -73,7 +65,7 @@ static kw_status read_marker(kw_unpacker *unpacker, kw_aborted *transaction, kw_
     return KW_OK;
 }
 
-static void move_to(kw_scan *scan, const kw_batch *batch, int64_t position) {
+static void move_to(kw_scan *scan, const kw_stored_batch *batch, int64_t position) {
     position = KW_MIN(position, scan->until);
     if (position <= scan->position) return;
     scan->position = position;
@@ -82,7 +74,7 @@ static void move_to(kw_scan *scan, const kw_batch *batch, int64_t position) {
 
 /* Goes past the batch at hand, or as far into it as `until` allows. */
 static kw_status pass(kw_scanner *scanner, kw_record_set *set, kw_scan *scan) {
-    const kw_batch *batch = &scanner->unpacker.batch;
+    const kw_stored_batch *batch = &scanner->unpacker.batch;
     scanner->inside = false;
     move_to(scan, batch, batch->last_offset + 1);
     if (batch->last_offset < scan->until) kw_bytes_skip(&set->rest, batch->bytes.size);
@@ -91,19 +83,19 @@ static kw_status pass(kw_scanner *scanner, kw_record_set *set, kw_scan *scan) {
 
 /* No checksum covers an entry's offset. The one witness against a damaged offset is the entry that follows.
  */
-static kw_status check_order(const kw_batch *batch, kw_bytes rest, kw_error *err) {
+static kw_status check_order(const kw_stored_batch *batch, kw_bytes rest, kw_error *err) {
     kw_bytes_skip(&rest, batch->bytes.size);
     if (rest.size < KW_ENTRY_PREFIX) return KW_OK;
     int64_t next = (int64_t)kw_load_be64(rest.data + KW_ENTRY_OFFSET);
-    kw_batch follower;
-    if (next > batch->last_offset || kw_batch_parse(rest, &follower, NULL) != KW_OK) return KW_OK;
+    kw_stored_batch follower;
+    if (next > batch->last_offset || kw_stored_batch_parse(rest, &follower, NULL) != KW_OK) return KW_OK;
     return kw_error_set(err, KW_ERR_CORRUPT,
                         "it ends at offset %" PRId64 ", yet the next batch is at %" PRId64,
                         batch->last_offset, next);
 }
 
 /* Whether the views that `scan` has so far leave a place for those of `batch`. */
-static bool can_join(const kw_scan *scan, const kw_batch *batch) {
+static bool can_join(const kw_scan *scan, const kw_stored_batch *batch) {
     return scan->count == 0 ||
            (batch->codec == KW_CODEC_NONE && batch->timestamp_type == scan->timestamp_type);
 }
@@ -111,15 +103,15 @@ static bool can_join(const kw_scan *scan, const kw_batch *batch) {
 /* Opens the first entry of the set, or passes it if none of its records is wanted. */
 static kw_status enter(kw_scanner *scanner, kw_record_set *set, kw_scan *scan, kw_error *err) {
     kw_unpacker *unpacker = &scanner->unpacker;
-    kw_batch *batch = &unpacker->batch;
-    kw_status status = kw_batch_parse(set->rest, batch, err);
+    kw_stored_batch *batch = &unpacker->batch;
+    kw_status status = kw_stored_batch_parse(set->rest, batch, err);
     if (status == KW_END) set->rest.size = 0;
     if (status != KW_OK) return status;
     if (!can_join(scan, batch)) return KW_END;
     status = check_order(batch, set->rest, err);
     if (status != KW_OK) return status;
     if (batch->base_offset >= scan->until) return pass(scanner, set, scan);
-    status = kw_batch_verify(batch, err);
+    status = kw_stored_batch_verify(batch, err);
     if (status != KW_OK) return status;
 
     kw_aborted *transaction = find_aborted(set, batch);

@@ -34,7 +34,7 @@ static kw_status walk_on(kw_unpacker *unpacker, kw_record *out, size_t capacity,
         kw_status status = show(unpacker, unpacker->shown - walk->rest.size, walk->need, err);
         if (status != KW_OK) return status;
     }
-    const kw_batch *batch = &unpacker->batch;
+    const kw_stored_batch *batch = &unpacker->batch;
     *count = (batch->magic == 2 ? kw_walk_records : kw_walk_legacy)(walk, batch, out, capacity);
     if (walk->fault) return corrupt(err, walk->fault);
     if (walk->need && sees_end(unpacker)) return corrupt(err, "it ends before its last record does");
@@ -43,7 +43,7 @@ static kw_status walk_on(kw_unpacker *unpacker, kw_record *out, size_t capacity,
 
 /* A wrapper has the offset of its last message, so the others' are known only after a pass over them all. */
 static kw_status survey_wrapper(kw_unpacker *unpacker, kw_error *err) {
-    kw_batch *batch = &unpacker->batch;
+    kw_stored_batch *batch = &unpacker->batch;
     int64_t wrapper = batch->last_offset;
     batch->last_offset = INT64_MAX;
     unpacker->left = 0;
@@ -70,7 +70,7 @@ static kw_status check_end(const kw_unpacker *unpacker, kw_error *err) {
 }
 
 kw_status kw_unpacker_open(kw_unpacker *unpacker, kw_error *err) {
-    kw_batch *batch = &unpacker->batch;
+    kw_stored_batch *batch = &unpacker->batch;
     kw_bytes stored = batch->bytes, key;
     if (batch->magic == 2) kw_bytes_skip(&stored, KW_BATCH_HEADER_SIZE);
     if (batch->count == 0 && stored.size == 0) batch->codec = KW_CODEC_NONE; /* Emptied by compaction. */

@@ -64,7 +64,7 @@ static void explain_stop(kw_walk *walk) {
     }
 }
 
-size_t kw_walk_records(kw_walk *walk, const kw_batch *batch, kw_record *out, size_t count) {
+size_t kw_walk_records(kw_walk *walk, const kw_stored_batch *batch, kw_record *out, size_t count) {
     const uint8_t *next = walk->rest.data, *const end = next + walk->rest.size;
     const uint64_t base_timestamp = (uint64_t)batch->timestamp;
     const int64_t base_offset = batch->base_offset, last_delta = batch->last_offset - base_offset;

@@ -12,8 +12,8 @@ typedef struct kw_walk {
 } kw_walk;
 
 /* Each of these decodes `count` records, or fewer when it sets `need` or `fault`. Returns how many. */
-size_t kw_walk_records(kw_walk *walk, const kw_batch *batch, kw_record *out, size_t count);
-size_t kw_walk_legacy(kw_walk *walk, const kw_batch *batch, kw_record *out, size_t count);
+size_t kw_walk_records(kw_walk *walk, const kw_stored_batch *batch, kw_record *out, size_t count);
+size_t kw_walk_legacy(kw_walk *walk, const kw_stored_batch *batch, kw_record *out, size_t count);
 
 /* Finds the key and value of one whole magic 0 or 1 message. False unless they fill it exactly. */
 bool kw_legacy_fields(kw_bytes message, kw_bytes *key, kw_bytes *value);

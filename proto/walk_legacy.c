@@ -20,12 +20,13 @@ bool kw_legacy_fields(kw_bytes message, kw_bytes *key, kw_bytes *value) {
     return take_field(&message, key) && take_field(&message, value) && message.size == 0;
 }
 
-static const char *decode(const kw_walk *walk, const kw_batch *batch, const kw_batch *message,
+static const char *decode(const kw_walk *walk, const kw_stored_batch *batch, const kw_stored_batch *message,
                           kw_record *out) {
     if (message->magic != batch->magic) return "a message's magic differs from its wrapper's";
     if (message->codec != KW_CODEC_NONE) return "a compressed message is nested in another";
     bool wrapped = batch->codec != KW_CODEC_NONE; /* If not, it is `batch` itself, and verified. */
-    if (wrapped && kw_batch_verify(message, NULL) != KW_OK) return "a message fails its checksum (CRC)";
+    if (wrapped && kw_stored_batch_verify(message, NULL) != KW_OK)
+        return "a message fails its checksum (CRC)";
     if (message->last_offset > batch->last_offset - batch->base_offset ||
         batch->base_offset + message->last_offset <= walk->previous)
         return "a message's offset is out of order, or past the last offset";
@@ -40,11 +41,11 @@ static size_t size_needed(kw_bytes cut) {
     return KW_ENTRY_PREFIX + (size_t)kw_load_be32(cut.data + KW_ENTRY_LENGTH);
 }
 
-size_t kw_walk_legacy(kw_walk *walk, const kw_batch *batch, kw_record *out, size_t count) {
+size_t kw_walk_legacy(kw_walk *walk, const kw_stored_batch *batch, kw_record *out, size_t count) {
     walk->need = 0;
     for (size_t i = 0; i < count; i++) {
-        kw_batch message;
-        kw_status status = kw_batch_parse(walk->rest, &message, NULL);
+        kw_stored_batch message;
+        kw_status status = kw_stored_batch_parse(walk->rest, &message, NULL);
         if (status == KW_END) {
             walk->need = size_needed(walk->rest);
             return i;

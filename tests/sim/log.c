@@ -22,7 +22,7 @@ static int32_t sequence_plus(int32_t sequence, int32_t count) {
 }
 
 /* As from Kafka 2.5, a producer that the partition does not know may start at any sequence. */
-static int16_t store_in_sequence(sim_partition *p, const kw_batch *batch, int64_t *offset) {
+static int16_t store_in_sequence(sim_partition *p, const kw_stored_batch *batch, int64_t *offset) {
     int16_t epoch = (int16_t)kw_load_be16(batch->bytes.data + KW_BATCH_PRODUCER_EPOCH);
     int32_t first = (int32_t)kw_load_be32(batch->bytes.data + KW_BATCH_BASE_SEQUENCE);
     int32_t last = sequence_plus(first, batch->count - 1);
@@ -49,8 +49,8 @@ static int16_t store_in_sequence(sim_partition *p, const kw_batch *batch, int64_
 }
 
 int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset) {
-    kw_batch batch;
-    if (kw_batch_parse(bytes, &batch, NULL) != KW_OK || kw_batch_verify(&batch, NULL) != KW_OK)
+    kw_stored_batch batch;
+    if (kw_stored_batch_parse(bytes, &batch, NULL) != KW_OK || kw_stored_batch_verify(&batch, NULL) != KW_OK)
         return KW_E_CORRUPT_MESSAGE;
     if (batch.bytes.size != bytes.size || batch.base_offset != 0 || batch.last_offset != batch.count - 1)
         return KW_E_INVALID_RECORD;
@@ -61,8 +61,8 @@ int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset) {
 
 kw_bytes sim_log_read(const sim_partition *p, int64_t offset, size_t limit, bool whole_first) {
     kw_bytes rest = kw_buffer_bytes(&p->log);
-    kw_batch batch;
-    for (; offset < p->end && kw_batch_parse(rest, &batch, NULL) == KW_OK;
+    kw_stored_batch batch;
+    for (; offset < p->end && kw_stored_batch_parse(rest, &batch, NULL) == KW_OK;
          kw_bytes_skip(&rest, batch.bytes.size)) {
         if (batch.last_offset < offset) continue;
         if (batch.bytes.size <= limit) return (kw_bytes){rest.data, KW_MIN(rest.size, limit)};
