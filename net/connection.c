@@ -330,6 +330,12 @@ kw_status kw_connection_send(kw_connection *c, kw_call call, void *request, kw_e
     return KW_OK;
 }
 
+void kw_connection_describe_wait(const kw_connection *c, kw_error *err) {
+    if (c->state != KW_DIALING && c->call_count == 0) return;
+    kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no answer to %s", c->name,
+                    c->call_count ? c->calls[0].api->name : "the DNS lookup or the TCP connect");
+}
+
 void kw_connection_forget(kw_connection *c, const void *context) {
     for (size_t i = 0; i < c->call_count; i++)
         if (c->calls[i].context == context) c->calls[i].done = NULL;

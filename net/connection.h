@@ -84,6 +84,9 @@ KW_MUST_USE kw_status kw_connection_version(const kw_connection *connection, con
 KW_MUST_USE kw_status kw_connection_send(kw_connection *connection, kw_call call, void *request,
                                          kw_error *err);
 
+/* If it waits for the broker, words `err` with what for. */
+void kw_connection_describe_wait(const kw_connection *connection, kw_error *err);
+
 /* Replies to the calls with this context will be dropped. */
 void kw_connection_forget(kw_connection *connection, const void *context);
 

@@ -46,7 +46,7 @@ KW_API int64_t kw_reader_position(const kw_reader *reader, const char *topic, in
  * A failure of one partition comes after the records before it, and sets `out->topic` and `out->partition`,
  * with a count of 0. The position stays, and every call fails likewise until that partition is sought or
  * removed: KW_ERR_DATA_LOSS (the position is outside the log, or the topic was re-created), KW_ERR_CORRUPT,
- * KW_ERR_NO_TOPIC, KW_ERR_AUTH, KW_ERR_TOO_LARGE, KW_ERR_UNSUPPORTED, KW_ERR_BROKER.
+ * KW_ERR_NO_TOPIC, KW_ERR_AUTH, KW_ERR_TOO_LARGE, KW_ERR_UNSUPPORTED, KW_ERR_BROKER, KW_ERR_NOMEM.
  *
  * Other failures leave `out->topic` NULL, and a further call tries again. KW_ERR_TIMEOUT: no range with an
  * end has moved for `kafkaConsumer.pollTimeoutMs`. KW_ERR_UNREACHABLE: as for kw_lookup_wait().

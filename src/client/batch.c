@@ -78,7 +78,7 @@ static kw_status copy_record(kw_batch_pool *pool, const kw_batch *from, const kw
     return KW_OK;
 }
 
-static kw_status copy_records(kw_batch_pool *pool, const kw_batch *batch, kw_batch *halves[2]) {
+static kw_status copy_records(kw_batch_pool *pool, const kw_batch *batch, int32_t at, kw_batch *halves[2]) {
     kw_scanner *scanner = kw_scanner_new(&pool->net->budget);
     kw_record records[32];
     kw_record_set set = {.rest = {batch->block.data, batch->builder.size}};
@@ -87,19 +87,18 @@ static kw_status copy_records(kw_batch_pool *pool, const kw_batch *batch, kw_bat
     while (status == KW_OK) {
         status = kw_scanner_next(scanner, &set, &scan, NULL);
         for (size_t i = 0; status == KW_OK && i < scan.count; i++)
-            status =
-                copy_record(pool, batch, &records[i], halves[records[i].offset >= batch->builder.count / 2]);
+            status = copy_record(pool, batch, &records[i], halves[records[i].offset >= at]);
     }
     kw_scanner_free(scanner);
     return status == KW_END ? KW_OK : status;
 }
 
-kw_status kw_batch_split(kw_batch_pool *pool, const kw_batch *batch, kw_batch *halves[2]) {
+kw_status kw_batch_split(kw_batch_pool *pool, const kw_batch *batch, int32_t at, kw_batch *halves[2]) {
     halves[0] = halves[1] = NULL;
     size_t size = batch->plain_size / 2 + KW_BATCH_HEADER_SIZE;
     kw_status status = make(pool, size, KW_FOR_CONTROL, &halves[0]);
     if (status == KW_OK) status = make(pool, size, KW_FOR_CONTROL, &halves[1]);
-    if (status == KW_OK) status = copy_records(pool, batch, halves);
+    if (status == KW_OK) status = copy_records(pool, batch, at, halves);
     for (size_t i = 0; i < 2; i++) {
         if (status != KW_OK) {
             kw_batch_free(pool, halves[i]);

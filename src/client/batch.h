@@ -61,8 +61,10 @@ static inline void kw_batch_append(const kw_batch_pool *pool, kw_batch *batch, c
 /* Ends the appending, and compresses. */
 void kw_batch_seal(kw_batch_pool *pool, kw_batch *batch);
 
-/* Copies a batch of two or more records that has been sent into two sealed halves. KW_AGAIN without room. */
-KW_MUST_USE kw_status kw_batch_split(kw_batch_pool *pool, const kw_batch *batch, kw_batch *halves[2]);
+/* Copies a batch that has been sent into two sealed ones, the second from record `at`. KW_AGAIN without room.
+ */
+KW_MUST_USE kw_status kw_batch_split(kw_batch_pool *pool, const kw_batch *batch, int32_t at,
+                                     kw_batch *halves[2]);
 
 /* Counts its records under `result.outcome`, and gives each its result. */
 void kw_batch_report(kw_batch_pool *pool, const kw_batch *batch, kw_delivery result);

@@ -19,6 +19,7 @@ kw_status kw_client_new(const kw_config *config, kw_client **out, kw_error *err)
     client->due = client->health.give_up_at = client->refresher.due = client->refresher.failing_since =
         KW_NEVER;
     kw_list_init(&client->services);
+    kw_list_init(&client->health.dialing);
 
     status = kw_net_init(&client->net, copy, err);
     if (status == KW_OK) status = kw_topology_init(&client->topology, copy, err);

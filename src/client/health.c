@@ -18,15 +18,13 @@ void kw_health_explain(const kw_client *client, kw_error *err) {
     if (err) err->broker_code = health->trouble.broker_code;
 }
 
-void kw_health_dialing(kw_client *client, const kw_link *link) {
+void kw_health_dialing(kw_client *client, kw_link *link) {
     kw_health *health = &client->health;
+    kw_list_push(&health->dialing, &link->dialing);
     health->past_seeds |= !link->node->seed;
     if (health->established || health->give_up_at != KW_NEVER) return;
     health->give_up_at = kw_client_clock(client) + kw_net_option(&client->net, KW_OPT_STARTUP_TIMEOUT);
-    kw_error silence;
-    kw_error_format(&silence, KW_ERR_UNREACHABLE, "broker %s, port %u: no answer", link->node->host,
-                    link->node->port);
-    kw_health_note(client, &silence);
+    health->trouble.status = KW_OK;
 }
 
 void kw_health_link_ready(kw_client *client, const kw_link *link) {
@@ -65,11 +63,20 @@ void kw_health_metadata_arrived(kw_client *client) {
     if (!client->health.past_seeds) client->health.give_up_at = KW_NEVER;
 }
 
+/* Nothing has failed yet, so the trouble is a connection that is still being made. */
+static void note_silence(kw_client *client) {
+    kw_error *trouble = &client->health.trouble;
+    kw_error_format(trouble, KW_ERR_UNREACHABLE, "no broker has answered");
+    KW_LIST_EACH (kw_link, link, &client->health.dialing, dialing)
+        kw_connection_describe_wait(&link->connection, trouble);
+}
+
 kw_time kw_health_advance(kw_client *client) {
     kw_health *health = &client->health;
     if (kw_client_clock(client) < health->give_up_at) return kw_client_due_for(client, health->give_up_at);
     health->give_up_at = KW_NEVER;
     health->past_seeds = false;
+    if (health->trouble.status == KW_OK) note_silence(client);
     kw_error error;
     kw_error_format(&error, KW_ERR_UNREACHABLE,
                     "cannot reach Kafka within %" PRId64 " ms (startupTimeout): %s",

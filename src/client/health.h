@@ -11,13 +11,14 @@ typedef struct kw_health {
     bool established;
     bool past_seeds;    /* An advertised address has been dialled since the countdown began. */
     kw_time give_up_at; /* On the client's clock, or KW_NEVER. */
+    kw_list dialing;    /* Links, by when they were last dialled. */
     kw_error trouble;   /* The last failure that was retried; its status is KW_OK if there was none. */
     kw_time trouble_at;
     const kw_node *warned_of; /* The node in the last warning, until it is reached again. */
     kw_time warned_at;
 } kw_health;
 
-void kw_health_dialing(kw_client *client, const kw_link *link);
+void kw_health_dialing(kw_client *client, kw_link *link);
 void kw_health_link_ready(kw_client *client, const kw_link *link);
 void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_error *error);
 void kw_health_metadata_arrived(kw_client *client);

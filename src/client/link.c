@@ -33,7 +33,9 @@ void kw_links_deinit(kw_links *links) {
     if (!links->items) return;
     const kw_allocator *allocator = links->client->net.allocator;
     for (size_t i = 0; i < links->count; i++) {
-        if (links->items[i]) kw_connection_deinit(&links->items[i]->connection);
+        if (!links->items[i]) continue;
+        kw_list_remove(&links->items[i]->dialing);
+        kw_connection_deinit(&links->items[i]->connection);
         kw_free(allocator, links->items[i]);
     }
     kw_free(allocator, links->items);

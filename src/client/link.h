@@ -12,6 +12,7 @@ typedef struct kw_link {
     kw_client *client;
     kw_node *node;
     unsigned node_moves; /* When it was dialled. */
+    kw_list dialing;     /* In kw_health's list. */
 } kw_link;
 
 typedef struct kw_links {

@@ -388,8 +388,7 @@ static kw_status configure_codec(kw_batch_pool *pool, const kw_config *config, k
     kw_option_id level = codec == KW_CODEC_GZIP  ? KW_OPT_GZIP_LEVEL
                          : codec == KW_CODEC_LZ4 ? KW_OPT_LZ4_LEVEL
                                                  : KW_OPT_ZSTD_LEVEL;
-    pool->compressor = kw_compressor_new(
-        config->allocator, codec, kw_config_given(config, level) ? (int)kw_config_number(config, level) : 0);
+    pool->compressor = kw_compressor_new(config->allocator, codec, (int)kw_config_number(config, level));
     return pool->compressor ? KW_OK : kw_error_nomem(err, "a compressor");
 }
 

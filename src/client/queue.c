@@ -184,20 +184,20 @@ void kw_queue_unanswered(kw_batch *batch, const kw_error *error, bool sent) {
     }
 }
 
-/* Each record keeps its sequence. A doubtful batch stays whole, or the broker would not recognise it. */
-static void split_oldest(kw_queue *q, kw_error *error) {
+/*
+ * Cuts the oldest batch before record `at`, or fails it if there is no such place. Each record keeps its
+ * sequence. A doubtful batch stays whole, or the broker would not recognise it.
+ */
+static void split_oldest(kw_queue *q, int32_t at, const kw_error *error) {
     kw_batch *whole = kw_queue_oldest(q), *halves[2];
-    if (whole->builder.count == 1 || whole->doubtful) {
-        kw_error_append(error, " (a batch of %zu bytes, with %" PRId32 " record%s)", whole->builder.size,
-                        whole->builder.count, whole->builder.count == 1 ? "" : "s");
+    if (at <= 0 || at >= whole->builder.count || whole->doubtful) {
         kw_queue_fail_oldest(q, error);
         return;
     }
-    if (kw_batch_split(&q->all->pool, whole, halves) != KW_OK) {
+    if (kw_batch_split(&q->all->pool, whole, at, halves) != KW_OK) {
         retry_oldest(q, INT32_MAX, error);
         return;
     }
-    q->batch_size = KW_MIN(q->batch_size, whole->plain_size / 2);
     halves[0]->sequence = whole->sequence;
     halves[1]->sequence = whole->sequence < 0 ? -1 : sequence_after(halves[0]);
     for (size_t i = 0; i < 2; i++) {
@@ -205,6 +205,23 @@ static void split_oldest(kw_queue *q, kw_error *error) {
         kw_list_push(&whole->link, &halves[i]->link); /* Which puts it just before `whole`. */
     }
     kw_batch_free(&q->all->pool, whole);
+}
+
+static void halve_oldest(kw_queue *q, kw_error *error) {
+    const kw_batch *batch = kw_queue_oldest(q);
+    int32_t count = batch->builder.count;
+    if (count > 1) q->batch_size = KW_MIN(q->batch_size, batch->plain_size / 2);
+    kw_error_append(error, " (a batch of %zu bytes, with %" PRId32 " record%s)", batch->builder.size, count,
+                    count == 1 ? "" : "s");
+    split_oldest(q, count / 2, error);
+}
+
+/* Where the broker names the records at fault (KIP-467), those before the first need not fail with it. */
+static int32_t first_at_fault(const kw_produce_response_partition *answer) {
+    int32_t first = INT32_MAX;
+    for (size_t i = 0; i < answer->record_error_count; i++)
+        first = KW_MIN(first, answer->record_errors[i].batch_index);
+    return first;
 }
 
 /* The broker expects another sequence. That is harmless only if retention took its memory of ours. */
@@ -280,9 +297,9 @@ void kw_queue_answered(kw_batch *batch, const kw_produce_response_partition *ans
     switch (cure) {
     case RETRY: retry_oldest(q, INT32_MAX, &error); break;
     case RETRY_A_FEW_TIMES: retry_oldest(q, DOUBTFUL_ERROR_TRIES - 1, &error); break;
-    case SPLIT: split_oldest(q, &error); break;
+    case SPLIT: halve_oldest(q, &error); break;
     case RESEQUENCE: resolve_sequence(q, answer, &error); break;
-    case REFUSE: kw_queue_fail_oldest(q, &error); break;
+    case REFUSE: split_oldest(q, first_at_fault(answer), &error); break;
     case FATAL: q->all->fatal = error; break;
     }
 }
