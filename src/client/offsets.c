@@ -42,10 +42,9 @@ static kw_status add_question(kw_offsets *o, kw_offset_query query, kw_error *er
 kw_status kw_offsets_new(kw_client *client, const kw_offset_query *queries, size_t count, kw_offsets **out,
                          kw_error *err) {
     const kw_allocator *allocator = client->net.allocator;
-    kw_offsets *o = kw_calloc(allocator, 1, sizeof *o);
+    kw_offsets *o = kw_alloc(allocator, sizeof *o);
     if (!o) return kw_error_nomem(err, "an offset lookup");
-    o->client = client;
-    o->unanswered = count;
+    *o = (kw_offsets){.client = client, .unanswered = count};
     kw_list_init(&o->calls);
     o->questions = kw_calloc(allocator, count, sizeof *o->questions);
     o->sorted = kw_calloc(allocator, count, sizeof *o->sorted);
