@@ -1,4 +1,4 @@
-/* Questions to the cluster: what it holds, and where its partitions begin and end. */
+/* Questions to the cluster: what it holds, where its partitions begin and end, and where groups stand. */
 #ifndef KWIRE_LOOKUP_H
 #define KWIRE_LOOKUP_H
 
@@ -61,14 +61,36 @@ typedef struct kw_offset_query {
 } kw_offset_query;
 
 typedef struct kw_offset_info {
-    int64_t offset;       /**< -1 only if a time was given and no record is that late. */
+    int64_t offset;       /**< -1 if no record is that late, or the epoch is unknown. */
     int64_t timestamp;    /**< Of the record that a time found, otherwise -1. */
     int32_t leader_epoch; /**< Or -1. */
+    int32_t partition;
+    const char *topic;
 } kw_offset_info;
 
 /** Asks the leaders for `count` offsets. A partition may appear more than once. Does not block; copies. */
 KW_API KW_MUST_USE kw_status kw_lookup_offsets(kw_client *client, const kw_offset_query *queries,
                                                size_t count, kw_lookup **out, kw_error *err);
+
+/**
+ * Asks where the leader epoch in each query's `at` ends in the leader's log (KIP-320). A position that was
+ * reached in that epoch, and is above the answer, has been truncated away. The answer is -1 if the broker
+ * does not know the epoch, or is too old to say. Does not block; copies.
+ */
+KW_API KW_MUST_USE kw_status kw_lookup_epoch_ends(kw_client *client, const kw_offset_query *queries,
+                                                  size_t count, kw_lookup **out, kw_error *err);
+
+/** Asks for every offset that a consumer group has committed. Answers are by topic and partition. */
+KW_API KW_MUST_USE kw_status kw_lookup_committed(kw_client *client, const char *group, kw_lookup **out,
+                                                 kw_error *err);
+
+/**
+ * Commits each query's `at`, the next offset to read, for a group that has no members. kwire never reads
+ * from there; it is for lag monitors. Keep one commit running at a time. Does not block; copies.
+ */
+KW_API KW_MUST_USE kw_status kw_lookup_commit(kw_client *client, const char *group,
+                                              const kw_offset_query *offsets, size_t count, kw_lookup **out,
+                                              kw_error *err);
 
 /**
  * Returns KW_OK once the whole answer is in. KW_AGAIN and KW_INTERRUPTED leave the lookup running. Leader
@@ -81,7 +103,7 @@ KW_API KW_MUST_USE kw_status kw_lookup_wait(kw_lookup *lookup, int timeout_ms, k
 /** The answer to kw_lookup_metadata(), or NULL if there is none. */
 KW_API const kw_cluster_info *kw_lookup_cluster(const kw_lookup *lookup);
 
-/** The answer to the query at `index` of kw_lookup_offsets(), or NULL if there is none. */
+/** The offset at `index`, in the order of the queries if they asked for offsets; NULL past the last. */
 KW_API const kw_offset_info *kw_lookup_offset(const kw_lookup *lookup, size_t index);
 
 /** Abandons the question if it is still open. Never waits. */

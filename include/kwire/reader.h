@@ -37,6 +37,18 @@ KW_API bool kw_reader_pause(kw_reader *reader, const char *topic, int32_t partit
  */
 KW_API int64_t kw_reader_position(const kw_reader *reader, const char *topic, int32_t partition);
 
+/** The leader epoch in which the position was reached, or -1. Store it with the position. */
+KW_API int32_t kw_reader_epoch(const kw_reader *reader, const char *topic, int32_t partition);
+
+/**
+ * After a seek, gives back a stored epoch, so that a log which has since been truncated below the position
+ * is noticed even if it has grown again. Returns false if the reader does not have the partition.
+ */
+KW_API bool kw_reader_set_epoch(kw_reader *reader, const char *topic, int32_t partition, int32_t epoch);
+
+/** The `broker_code` of a reader's KW_ERR_DATA_LOSS. Each is the nearest of Kafka's codes. */
+enum { KW_OUT_OF_RANGE = 1, KW_LOG_TRUNCATED = 74, KW_TOPIC_RE_CREATED = 100 };
+
 /**
  * Hands over the next records, at least one, of one partition; partitions take turns. They are views into
  * the reader's buffers, valid until the next kw_reader_next() or kw_reader_free(). Checksums are verified.
@@ -45,7 +57,7 @@ KW_API int64_t kw_reader_position(const kw_reader *reader, const char *topic, in
  *
  * A failure of one partition comes after the records before it, and sets `out->topic` and `out->partition`,
  * with a count of 0. The position stays, and every call fails likewise until that partition is sought or
- * removed: KW_ERR_DATA_LOSS (the position is outside the log, or the topic was re-created), KW_ERR_CORRUPT,
+ * removed: KW_ERR_DATA_LOSS, KW_ERR_CORRUPT,
  * KW_ERR_NO_TOPIC, KW_ERR_AUTH, KW_ERR_TOO_LARGE, KW_ERR_UNSUPPORTED, KW_ERR_BROKER, KW_ERR_NOMEM.
  *
  * Other failures leave `out->topic` NULL, and a further call tries again. KW_ERR_TIMEOUT: no range with an

@@ -5,13 +5,18 @@ libkwire_la_SOURCES += \
 	src/client/fetcher.c src/client/fetcher.h \
 	src/client/health.c src/client/health.h \
 	src/client/link.c src/client/link.h \
-	src/client/lookup.c \
+	src/client/lookup.c src/client/lookup.h \
+	src/client/lookup_group.c \
+	src/client/lookup_metadata.c \
+	src/client/lookup_offsets.c \
 	src/client/metadata.c src/client/metadata.h \
 	src/client/nodes.c src/client/nodes.h \
+	src/client/offset_apis.c \
 	src/client/offsets.c src/client/offsets.h \
 	src/client/producer.c \
 	src/client/queue.c src/client/queue.h \
 	src/client/reader.c \
 	src/client/sender.c src/client/sender.h \
 	src/client/snapshot.c src/client/snapshot.h \
-	src/client/topology.c src/client/topology.h
+	src/client/topology.c src/client/topology.h \
+	src/client/truncation.c src/client/truncation.h

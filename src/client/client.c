@@ -44,6 +44,11 @@ void kw_client_free(kw_client *client) {
     kw_config_free(config);
 }
 
+void kw_client_limit_memory(kw_client *client, size_t limit) {
+    kw_budget *budget = &client->net.budget;
+    budget->limit = KW_MAX(KW_MIN(limit, budget->limit), budget->lent + budget->cached);
+}
+
 void kw_service_start(kw_service *service, kw_client *client, const kw_service_methods *methods) {
     *service = (kw_service){.methods = methods, .client = client};
     kw_list_push(&client->services, &service->link);

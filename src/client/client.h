@@ -46,6 +46,12 @@ struct kw_client {
 
 static inline const kw_config *kw_client_config(const kw_client *client) { return client->config; }
 
+/* Lowers the client's budget to its share of `memoryLimit`. */
+void kw_client_limit_memory(kw_client *client, size_t limit);
+
+/* Another client has reached the cluster, so a failure to connect is an outage and not a wrong address. */
+static inline void kw_client_trust_cluster(kw_client *client) { client->health.established = true; }
+
 void kw_service_start(kw_service *service, kw_client *client, const kw_service_methods *methods);
 static inline void kw_service_stop(kw_service *service) { kw_list_remove(&service->link); }
 

@@ -41,6 +41,7 @@ void kw_slice_free(kw_net *net, kw_slice *slice) {
 
 void kw_cursor_rewind(kw_net *net, kw_cursor *cursor, size_t kept) {
     kw_cursor_unask(cursor);
+    cursor->suspect = false;
     cursor->fetch_offset = cursor->position;
     KW_LIST_EACH (kw_slice, slice, &cursor->slices, link) {
         if (kept == 0) {

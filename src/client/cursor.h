@@ -26,6 +26,7 @@ typedef struct kw_cursor {
     kw_topic *topic;
     int32_t partition;
     int64_t position, until; /* Negative while still KW_EARLIEST or KW_LATEST. */
+    int32_t epoch;           /* The leader epoch of the batch that the position was reached in, or -1. */
     bool paused;
     kw_list slices;
     kw_error *failure; /* Reported once the slices are used up. */
@@ -37,7 +38,9 @@ typedef struct kw_cursor {
     bool bound;           /* To `incarnation`, by its first fetch. */
     unsigned incarnation;
     struct kw_cursor **asked; /* Its place in the Fetch that is out, or NULL. */
-    const kw_node *asked_of;
+    const kw_node *asked_of;  /* NULL if `asked` is a place in a truncation check instead. */
+    int32_t checked_epoch;    /* Under that leader the position is known to hold. */
+    bool suspect;             /* It waits for a truncation check to begin. */
     bool alone; /* It was in a reply too large for memory, so it is fetched by itself to see if it was why. */
     unsigned failures;
     kw_time retry_at;

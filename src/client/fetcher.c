@@ -26,6 +26,7 @@ void kw_fetcher_init(kw_fetcher *f, kw_client *client) {
 }
 
 void kw_fetcher_deinit(kw_fetcher *f) {
+    kw_truncation_end(f);
     for (size_t i = 0; i < f->sources.count; i++)
         if (source_at(f, i)) kw_free(f->client->net.allocator, source_at(f, i)->entries);
     kw_links_deinit(&f->sources);
@@ -76,7 +77,7 @@ static void take_error(kw_fetcher *f, kw_cursor *c, int code) {
                         "offset %" PRId64 " of %s-%" PRId32
                         " is outside the log: it was deleted, or never written",
                         c->fetch_offset, c->topic->name, c->partition);
-        error.broker_code = code;
+        error.broker_code = KW_OUT_OF_RANGE;
         kw_fetcher_fail(f, c, &error);
         return;
     }
@@ -233,8 +234,7 @@ static kw_status send_fetch(source *s, kw_error *err) {
         KW_OK)
         return kw_error_nomem(err, "a Fetch request");
     kw_call call = {.api = &kw_fetch_api, .wait_ms = request.max_wait_ms, .done = on_reply, .context = s};
-    kw_status status = kw_connection_version(&s->link.connection, call.api, cap, &call.version, err);
-    return status == KW_OK ? kw_connection_send(&s->link.connection, call, &request, err) : status;
+    return kw_link_send(&s->link, call, cap, &request, err);
 }
 
 static void dispatch(source *s) {
@@ -256,7 +256,7 @@ static kw_status check_incarnation(kw_cursor *c, kw_error *err) {
                     "topic %s was re-created, or the cluster replaced, while partition %" PRId32
                     " was at offset %" PRId64,
                     c->topic->name, c->partition, c->fetch_offset);
-    err->broker_code = KW_E_UNKNOWN_TOPIC_ID;
+    err->broker_code = KW_TOPIC_RE_CREATED;
     return KW_ERR_DATA_LOSS;
 }
 
@@ -267,7 +267,8 @@ static source *find_source(kw_fetcher *f, kw_cursor *c) {
     kw_status status = kw_topic_leader(f->client, c->topic, c->partition, &leader, &error);
     if (status == KW_OK) status = check_incarnation(c, &error);
     if (status < 0) kw_fetcher_fail(f, c, &error);
-    if (status != KW_OK || (c->asked && c->asked_of == leader)) return NULL;
+    if (status != KW_OK || !kw_truncation_ruled_out(&f->truncation, c) || (c->asked && c->asked_of == leader))
+        return NULL;
     kw_cursor_unask(c); /* The old leader may be dead, and would take a timeout to say so. */
     source *s = (source *)kw_links_get(&f->sources, leader);
     if (s) s->fetcher = f;
@@ -303,7 +304,7 @@ static kw_time enlist(kw_fetcher *f, kw_cursor *c) {
     return KW_NEVER;
 }
 
-kw_time kw_fetcher_advance(kw_fetcher *f) {
+static kw_time send_fetches(kw_fetcher *f) {
     kw_time now = f->client->net.loop.now;
     if (now < f->due && f->topology_version == f->client->topology.version) return f->due;
     f->topology_version = f->client->topology.version;
@@ -319,4 +320,9 @@ kw_time kw_fetcher_advance(kw_fetcher *f) {
         if (s && !s->waiting && s->entry_count) dispatch(s);
     }
     return wake;
+}
+
+kw_time kw_fetcher_advance(kw_fetcher *f) {
+    kw_client_wake_at(f->client, send_fetches(f));
+    return kw_truncation_advance(f);
 }

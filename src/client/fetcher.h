@@ -5,9 +5,9 @@
 #ifndef KW_CLIENT_FETCHER_H
 #define KW_CLIENT_FETCHER_H
 
-#include "src/client/cursor.h"
+#include "src/client/truncation.h"
 
-typedef struct kw_fetcher {
+struct kw_fetcher {
     kw_client *client;
     kw_links sources;
     kw_list rotation; /* Every cursor. Brokers fill a reply in order, so those that got data go last. */
@@ -18,7 +18,8 @@ typedef struct kw_fetcher {
     bool gated;   /* A source has brought all that it may before the next drain. */
     bool yielded; /* Slices were dropped to free memory, so fetching them again waits for that drain too. */
     bool on_hold; /* The reader waits for memory, which a reply must not take. */
-} kw_fetcher;
+    kw_truncation_check truncation;
+};
 
 void kw_fetcher_init(kw_fetcher *fetcher, kw_client *client);
 void kw_fetcher_deinit(kw_fetcher *fetcher);

@@ -65,3 +65,8 @@ bool kw_link_ready(kw_link *link) {
     }
     return kw_connection_can_send(connection);
 }
+
+kw_status kw_link_send(kw_link *link, kw_call call, int16_t cap, void *request, kw_error *err) {
+    kw_status status = kw_connection_version(&link->connection, call.api, cap, &call.version, err);
+    return status == KW_OK ? kw_connection_send(&link->connection, call, request, err) : status;
+}

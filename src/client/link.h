@@ -44,4 +44,7 @@ static inline bool kw_link_open(const kw_link *link) {
 /* The same, but if not, it dials as needed. The client takes a turn whenever the answer may change. */
 bool kw_link_ready(kw_link *link);
 
+/* kw_connection_send() at the highest version, up to `cap`, that the broker takes. */
+KW_MUST_USE kw_status kw_link_send(kw_link *link, kw_call call, int16_t cap, void *request, kw_error *err);
+
 #endif

@@ -170,14 +170,13 @@ static void choose_topics(kw_client *client, kw_metadata_request *request) {
 
 static kw_status ask(kw_client *client, kw_link *link, kw_error *err) {
     kw_call call = {.api = &kw_metadata_api, .done = on_reply, .context = client};
-    kw_status status = kw_connection_version(&link->connection, call.api, INT16_MAX, &call.version, err);
-    if (status != KW_OK) return status;
+
     kw_metadata_request request = {0};
     request.topics =
         kw_arena_alloc(&client->net.scratch, client->topology.topic_count, sizeof *request.topics);
     if (!request.topics) return kw_error_nomem(err, "a Metadata request");
     choose_topics(client, &request);
-    return kw_connection_send(&link->connection, call, &request, err);
+    return kw_link_send(link, call, INT16_MAX, &request, err);
 }
 
 static void rebootstrap_if_stuck(kw_client *client) {

@@ -3,12 +3,11 @@
 #include "base/alloc.h"
 #include "base/sorted.h"
 #include "proto/errors.h"
-#include "proto/list_offsets.h"
 
-typedef struct kw_offset_call {
+struct kw_offset_call {
     kw_offsets *offsets;
     kw_list link;
-} kw_offset_call;
+};
 
 typedef struct {
     kw_bytes topic;
@@ -19,32 +18,35 @@ static int order_key(const void *a, const void *b) {
     const question_key *key = a;
     const kw_offset_question *question = *(kw_offset_question *const *)b;
     int order = kw_bytes_order(key->topic, kw_bytes_of(question->topic->name));
-    return order ? order : KW_ORDER(key->partition, question->partition);
+    return order ? order : KW_ORDER(key->partition, question->answer.partition);
 }
 
 static int order_questions(const void *a, const void *b) {
     const kw_offset_question *question = *(kw_offset_question *const *)a;
-    return order_key(&(question_key){kw_bytes_of(question->topic->name), question->partition}, b);
+    return order_key(&(question_key){kw_bytes_of(question->topic->name), question->answer.partition}, b);
 }
 
 static kw_status add_question(kw_offsets *o, kw_offset_query query, kw_error *err) {
-    if (query.partition < 0 || query.at < KW_EARLIEST)
-        return kw_error_set(err, KW_ERR_USAGE, "an offset lookup has a negative partition or time");
+    if (query.partition < 0 ||
+        (o->api->needs_epochs ? query.at < 0 || query.at > INT32_MAX : query.at < KW_EARLIEST))
+        return kw_error_set(err, KW_ERR_USAGE, "an offset lookup has a negative partition, time or epoch");
     kw_offset_question *question = &o->questions[o->count];
-    *question = (kw_offset_question){.partition = query.partition, .at = query.at};
+    *question = (kw_offset_question){.at = query.at, .answer = {-1, -1, -1, query.partition, NULL}};
     kw_client *client = o->client;
     kw_status status =
         kw_topology_use(&client->topology, query.topic, client->net.loop.now, &question->topic, err);
-    if (status == KW_OK) o->sorted[o->count++] = question;
-    return status;
+    if (status != KW_OK) return status;
+    question->answer.topic = question->topic->name;
+    o->sorted[o->count++] = question;
+    return KW_OK;
 }
 
-kw_status kw_offsets_new(kw_client *client, const kw_offset_query *queries, size_t count, kw_offsets **out,
-                         kw_error *err) {
+kw_status kw_offsets_new(kw_client *client, const kw_offset_api *api, const kw_offset_query *queries,
+                         size_t count, kw_offsets **out, kw_error *err) {
     const kw_allocator *allocator = client->net.allocator;
     kw_offsets *o = kw_alloc(allocator, sizeof *o);
     if (!o) return kw_error_nomem(err, "an offset lookup");
-    *o = (kw_offsets){.client = client, .unanswered = count};
+    *o = (kw_offsets){.client = client, .api = api, .unanswered = count};
     kw_list_init(&o->calls);
     o->questions = kw_calloc(allocator, count, sizeof *o->questions);
     o->sorted = kw_calloc(allocator, count, sizeof *o->sorted);
@@ -74,19 +76,23 @@ void kw_offsets_free(kw_offsets *o) {
 
 /* Replies */
 
-static void take_answer(kw_offsets *o, kw_offset_question *q, const kw_list_offsets_response_partition *p) {
-    int code = p->error_code;
-    if (code == 0 && p->offset < (q->at < 0 ? 0 : -1)) code = KW_E_OFFSET_NOT_AVAILABLE;
+static void settle(kw_offsets *o, kw_offset_question *q) {
+    q->answered = true;
+    q->call = NULL;
+    o->unanswered--;
+}
+
+static void take_answer(kw_offsets *o, kw_offset_question *q, int code, kw_offset_info answer) {
+    if (code == 0 && answer.offset < (q->at < 0 ? 0 : -1)) code = KW_E_OFFSET_NOT_AVAILABLE;
     if (code == 0) {
-        q->answer = (kw_offset_info){p->offset, p->timestamp, p->leader_epoch};
-        q->answered = true;
-        q->call = NULL;
-        o->unanswered--;
+        answer.topic = q->topic->name;
+        q->answer = answer;
+        settle(o, q);
         return;
     }
     kw_error error;
     (void)kw_broker_error_set(&error, code, "looking up an offset of %s-%" PRId32, q->topic->name,
-                              q->partition);
+                              q->answer.partition);
     if (kw_broker_error_retriable(code) || code == KW_E_UNKNOWN_SERVER_ERROR) {
         kw_health_note(o->client, &error);
     } else {
@@ -95,15 +101,13 @@ static void take_answer(kw_offsets *o, kw_offset_question *q, const kw_list_offs
     }
 }
 
-static void take_answers(kw_offsets *o, const kw_offset_call *call,
-                         const kw_list_offsets_response_topic *topic) {
-    for (size_t i = 0; i < topic->partition_count; i++) {
-        question_key key = {topic->name, topic->partitions[i].partition_index};
-        size_t at;
-        (void)kw_search(&key, o->sorted, o->count, sizeof *o->sorted, order_key, &at);
-        for (; at < o->count && order_key(&key, &o->sorted[at]) == 0; at++)
-            if (o->sorted[at]->call == call) take_answer(o, o->sorted[at], &topic->partitions[i]);
-    }
+void kw_offset_call_answer(kw_offset_call *call, kw_bytes topic, int error_code, kw_offset_info answer) {
+    kw_offsets *o = call->offsets;
+    question_key key = {topic, answer.partition};
+    size_t at;
+    (void)kw_search(&key, o->sorted, o->count, sizeof *o->sorted, order_key, &at);
+    for (; at < o->count && order_key(&key, &o->sorted[at]) == 0; at++)
+        if (o->sorted[at]->call == call) take_answer(o, o->sorted[at], error_code, answer);
 }
 
 static void end_call(kw_offset_call *call) {
@@ -124,10 +128,8 @@ static void end_call(kw_offset_call *call) {
 
 static void on_reply(void *context, const kw_reply *reply) {
     kw_offset_call *call = context;
-    const kw_list_offsets_response *body = reply->body;
     if (reply->error && !kw_client_can_retry(reply->error)) call->offsets->failure = *reply->error;
-    for (size_t i = 0; body && i < body->topic_count; i++)
-        take_answers(call->offsets, call, &body->topics[i]);
+    if (reply->body) call->offsets->api->response(call, reply->body);
     end_call(call);
 }
 
@@ -135,53 +137,46 @@ static void on_reply(void *context, const kw_reply *reply) {
 
 static bool waits_for(const kw_offset_question *q, const kw_node *node) {
     return !q->answered && !q->call && q->topic->answered &&
-           q->partition < (int64_t)q->topic->partition_count &&
-           q->topic->partitions[q->partition].leader == node;
+           q->answer.partition < (int64_t)q->topic->partition_count &&
+           q->topic->partitions[q->answer.partition].leader == node;
 }
 
 /* A request may name a partition only once, so a second question about it waits for the next. */
-static void fill_request(kw_offset_call *call, size_t first, const kw_node *node,
-                         kw_list_offsets_request *request, kw_list_offsets_request_partition *partitions) {
-    const kw_offsets *o = call->offsets;
-    const kw_offset_question *previous = NULL;
+static size_t choose_questions(const kw_offsets *o, size_t first, const kw_node *node,
+                               kw_offset_question **out) {
+    size_t count = 0;
     for (size_t i = first; i < o->count; i++) {
         kw_offset_question *q = o->sorted[i];
-        bool same_topic = previous && previous->topic == q->topic;
-        if (!waits_for(q, node) || (same_topic && previous->partition == q->partition)) continue;
-        if (!same_topic)
-            request->topics[request->topic_count++] = (kw_list_offsets_request_topic){
-                .name = kw_bytes_of(q->topic->name), .partitions = partitions};
-        request->topics[request->topic_count - 1].partition_count++;
-        *partitions++ = (kw_list_offsets_request_partition){q->partition,
-                                                            q->topic->partitions[q->partition].epoch, q->at};
-        q->call = call;
-        previous = q;
+        if (!waits_for(q, node) || (count && order_questions(&out[count - 1], &q) == 0)) continue;
+        q->asked_epoch = q->topic->partitions[q->answer.partition].epoch;
+        out[count++] = q;
     }
+    return count;
 }
 
 static kw_status ask(kw_offsets *o, size_t first, kw_link *link, kw_error *err) {
     kw_net *net = &o->client->net;
-    kw_call sent = {.api = &kw_list_offsets_api, .done = on_reply};
+    kw_offset_question **chosen = kw_arena_alloc(&net->scratch, o->count - first, sizeof *chosen);
+    if (!chosen) return kw_error_nomem(err, "an offset lookup");
+    size_t count = choose_questions(o, first, link->node, chosen);
+    kw_call sent = {.api = o->api->api, .done = on_reply};
     kw_status status = kw_connection_version(&link->connection, sent.api, INT16_MAX, &sent.version, err);
+    if (o->api->needs_epochs && (status != KW_OK || o->sorted[first]->asked_epoch < 0)) {
+        for (size_t i = 0; i < count; i++)
+            if (status != KW_OK || chosen[i]->asked_epoch < 0) settle(o, chosen[i]);
+        kw_client_wake_at(o->client, 0);
+        return KW_OK;
+    }
     if (status != KW_OK) return status;
 
-    kw_list_offsets_request request = {
-        .replica_id = -1,
-        .isolation_level = (int8_t)kw_net_option(net, KW_OPT_ISOLATION_LEVEL),
-        .topics = kw_arena_alloc(&net->scratch, o->client->topology.topic_count, sizeof *request.topics),
-        .timeout_ms = (int32_t)kw_net_option(net, KW_OPT_REQUEST_TIMEOUT_MS),
-    };
-    kw_list_offsets_request_partition *partitions =
-        kw_arena_alloc(&net->scratch, o->count - first, sizeof *partitions);
-    kw_offset_call *call = request.topics && partitions ? kw_calloc(net->allocator, 1, sizeof *call) : NULL;
-    if (!call) return kw_error_nomem(err, "a ListOffsets request");
+    void *request = o->api->request(net, chosen, count);
+    kw_offset_call *call = request ? kw_calloc(net->allocator, 1, sizeof *call) : NULL;
+    if (!call) return kw_error_nomem(err, "an offset lookup");
     call->offsets = o;
     kw_list_push(&o->calls, &call->link);
-    fill_request(call, first, link->node, &request, partitions);
+    for (size_t i = 0; i < count; i++) chosen[i]->call = call;
     sent.context = call;
-    status = kw_connection_send(&link->connection, sent, &request, err);
-    kw_arena_reset(&net->scratch);
-    return status;
+    return kw_connection_send(&link->connection, sent, request, err);
 }
 
 kw_time kw_offsets_advance(kw_offsets *o) {
@@ -192,10 +187,11 @@ kw_time kw_offsets_advance(kw_offsets *o) {
         if (q->answered || q->call) continue;
         kw_node *leader;
         kw_error error;
-        kw_status status = kw_topic_leader(client, q->topic, q->partition, &leader, &error);
+        kw_status status = kw_topic_leader(client, q->topic, q->answer.partition, &leader, &error);
         if (status < 0) o->blamed = q;
         kw_link *link = status == KW_OK ? kw_links_get(&client->control, leader) : NULL;
         if (link && kw_link_ready(link)) status = ask(o, i, link, &error);
+        kw_arena_reset(&client->net.scratch);
         if (status < 0) o->failure = error;
     }
     return KW_NEVER;

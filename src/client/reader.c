@@ -60,6 +60,7 @@ static kw_status add_cursor(kw_reader *r, size_t at, const char *topic, int32_t 
         return status;
     }
     c->partition = partition; /* It starts as the finished range [0, 0). */
+    c->epoch = c->checked_epoch = -1;
     kw_list_init(&c->slices);
     kw_list_push(&r->fetcher.rotation, &c->rotation);
     memmove(cursors + at + 1, cursors + at, (r->cursor_count++ - at) * sizeof *cursors);
@@ -126,6 +127,7 @@ kw_status kw_reader_seek(kw_reader *r, const char *topic, int32_t partition, int
     if (!kw_cursor_resolved(c) || from < 0 || until < 0) restart_bounds(r);
     if (from != c->position || c->failure_told) {
         c->position = from;
+        c->epoch = c->checked_epoch = -1;
         c->bound = false;
         c->retry_at = 0;
         kw_cursor_rewind(net_of(r), c, 0);
@@ -163,6 +165,25 @@ int64_t kw_reader_position(const kw_reader *r, const char *topic, int32_t partit
     return c ? c->position : -1;
 }
 
+int32_t kw_reader_epoch(const kw_reader *r, const char *topic, int32_t partition) {
+    size_t at;
+    const kw_cursor *c = find_cursor(r, topic, partition, &at);
+    return c ? c->epoch : -1;
+}
+
+bool kw_reader_set_epoch(kw_reader *r, const char *topic, int32_t partition, int32_t epoch) {
+    size_t at;
+    kw_cursor *c = find_cursor(r, topic, partition, &at);
+    if (!c || epoch < 0 || epoch == c->epoch) return c != NULL;
+    kw_client_poke(r->service.client);
+    begin_change(r, c);
+    kw_cursor_rewind(net_of(r), c, 0);
+    c->epoch = epoch;
+    c->checked_epoch = -1;
+    end_change(r, c);
+    return true;
+}
+
 /* Symbolic bounds */
 
 static kw_status ask_bounds(kw_reader *r, kw_error *err) {
@@ -177,12 +198,13 @@ static kw_status ask_bounds(kw_reader *r, kw_error *err) {
             queries[count++] = (kw_offset_query){c->topic->name, c->partition, c->until};
     }
     r->unresolved = count > 0;
-    return count ? kw_offsets_new(r->service.client, queries, count, &r->bounds, err) : KW_OK;
+    return count ? kw_offsets_new(r->service.client, &kw_offsets_by_time, queries, count, &r->bounds, err)
+                 : KW_OK;
 }
 
 static void take_bound(kw_reader *r, const kw_offset_question *q) {
     size_t at;
-    kw_cursor *c = find_cursor(r, q->topic->name, q->partition, &at);
+    kw_cursor *c = find_cursor(r, q->topic->name, q->answer.partition, &at);
     if (q == r->bounds->blamed) kw_fetcher_fail(&r->fetcher, c, &r->bounds->failure);
     if (!q->answered) return;
     begin_change(r, c);
@@ -195,7 +217,7 @@ static kw_time resolve_bounds(kw_reader *r) {
     if (r->failure.status != KW_OK || (!r->bounds && ask_bounds(r, &r->failure) != KW_OK) || !r->bounds)
         return KW_NEVER;
     kw_time due = kw_offsets_advance(r->bounds);
-    if (r->bounds->unanswered && r->bounds->failure.status == KW_OK) return due;
+    if (!kw_offsets_done(r->bounds)) return due;
     if (!r->bounds->blamed) r->failure = r->bounds->failure;
     for (size_t i = 0; i < r->bounds->count; i++) take_bound(r, &r->bounds->questions[i]);
     restart_bounds(r);
@@ -344,14 +366,18 @@ static kw_status read_cursor(kw_reader *r, kw_cursor *c, kw_records *out, kw_err
     if (r->scanning && r->scanning != c) leave_batch(r, r->scanning);
     r->scanning = c;
 
-    kw_scan scan = {
-        .position = c->position, .until = c->until, .records = r->views, .capacity = r->view_capacity};
+    kw_scan scan = {.position = c->position,
+                    .until = c->until,
+                    .leader_epoch = c->epoch,
+                    .records = r->views,
+                    .capacity = r->view_capacity};
     kw_error error;
     kw_status status = scan_slice(r, slice, &scan, &error);
     r->fetcher.on_hold = status == KW_AGAIN;
     if (scan.position != c->position && c->until != KW_NO_END) r->stalled_since = KW_NEVER;
     tally(r, c, (size_t)-1);
     c->position = scan.position;
+    c->epoch = scan.leader_epoch;
     tally(r, c, 1);
     if (status == KW_OK) {
         r->lent_frame = slice->frame;

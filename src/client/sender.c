@@ -83,8 +83,7 @@ static kw_time ask_id(kw_sender *s) {
         .transaction_timeout_ms = INT32_MAX, .producer_id = -1, .producer_epoch = -1};
     kw_call call = {.api = &kw_init_producer_id_api, .done = on_id, .context = s};
     kw_error error;
-    kw_status status = kw_connection_version(&link->connection, call.api, INT16_MAX, &call.version, &error);
-    if (status == KW_OK) status = kw_connection_send(&link->connection, call, &request, &error);
+    kw_status status = kw_link_send(link, call, INT16_MAX, &request, &error);
     if (status != KW_OK) id_refused(s, &error);
     s->asking_id = status == KW_OK;
     s->wants_id = false;
@@ -157,9 +156,8 @@ static void send_gathered(kw_sender *s, route *r) {
     kw_call call = {
         .api = &kw_produce_api, .one_way = request.acks == 0, .done = on_reply, .context = r->gathered[0]};
     kw_error error;
-    kw_status status = kw_connection_version(&r->link.connection, call.api, cap, &call.version, &error);
-    if (status == KW_OK) status = kw_connection_send(&r->link.connection, call, &request, &error);
-    if (status != KW_OK) on_reply(call.context, &(kw_reply){.error = &error});
+    if (kw_link_send(&r->link, call, cap, &request, &error) != KW_OK)
+        on_reply(call.context, &(kw_reply){.error = &error});
 }
 
 /* Adds a queue's next batch to its leader's next request, if it is due. Otherwise returns when it may be. */
