@@ -14,6 +14,8 @@ PKG_INSTALLDIR
 
 AC_CHECK_HEADER([sys/epoll.h], [], [AC_MSG_ERROR([kwire needs Linux: sys/epoll.h was not found])])
 
+AC_SEARCH_LIBS([pthread_create], [pthread], [STATIC_LIBS=$LIBS])
+
 KW_DEPENDENCY([zlib], [zlib], [the gzip codec])
 KW_DEPENDENCY([snappy], [snappy], [the snappy codec], [-lstdc++])
 KW_DEPENDENCY([lz4], [liblz4], [the lz4 codec])

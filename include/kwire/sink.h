@@ -7,12 +7,21 @@
 
 KW_BEGIN_DECLS
 
+/** What a sink is told of its query. A later release may append fields. */
+typedef struct kw_sink_info {
+    /** A UUID that lasts as long as the checkpoint. Without one, it is new at each run. */
+    const char *query_id;
+    bool stream;       /**< Otherwise a batch read. */
+    bool checkpointed; /**< A batch can come again. */
+} kw_sink_info;
+
 /**
- * For each batch a query calls `begin`, `write` any number of times, and then `commit` or `abandon`. Any
- * function may be NULL. `err` is never NULL; a function that fails fills it in, and that ends the query.
+ * A query calls `open` once, and then for each batch `begin`, `write` any number of times, and `commit` or
+ * `abandon`. Any function may be NULL. `err` is never NULL; a function that fails fills it in, and that ends
+ * the query. Unless `fork` is set, every call is on the thread that runs the query, whatever `threads` says.
  *
- * After a crash, the batch that was not checkpointed comes again with the same id and the same rows. A sink
- * that stores the id with the rows can therefore skip repeats.
+ * After a crash, a batch whose commit may have been reached comes again with the same id and the same rows.
+ * A sink that stores the query id and the batch id with the rows can therefore skip repeats.
  */
 typedef struct kw_sink {
     size_t size; /**< sizeof(kw_sink) */
@@ -27,16 +36,48 @@ typedef struct kw_sink {
     kw_status (*abandon)(void *context, int64_t batch_id, kw_error *err);
     /** Called by kw_sink_deinit(). */
     void (*release)(void *context);
+
+    /** `info` is valid during the call. */
+    kw_status (*open)(void *context, const kw_sink_info *info, kw_error *err);
+    /** Under the realTime trigger: no row is waiting, so pass on those that are buffered. */
+    kw_status (*flush)(void *context, kw_error *err);
+    /** The query was asked to stop: end any wait with KW_INTERRUPTED. From a signal handler or any thread. */
+    void (*interrupt)(void *context);
+
+    /**
+     * Asks to be written to from the query's threads. With `threads` above 1 it is called once for each,
+     * after `open`, to fill in `lane`: a sink for that thread alone, which the query releases. In a batch,
+     * the sink's `begin` comes first; then each lane that has work gets `begin`, its rows, and `commit` or
+     * `abandon`; and the sink's own `commit` follows only if every lane's succeeded.
+     */
+    kw_status (*fork)(void *context, struct kw_sink *lane, kw_error *err);
+    /** With `fork`: one partition's rows may be shared among lanes, each part in offset order. */
+    bool any_order;
+    /** The bytes that the sink, or each of its lanes, may buffer. They count against `memoryLimit`. */
+    size_t memory;
 } kw_sink;
 
 /**
  * A sink that prints rows to `fd`, which stays the caller's, as the options `format`, `formatString`,
- * `keyDelimiter` and `includeHeaders` say. A commit has written every row and, if `checkpointLocation` is
- * set, synced a regular file. A write that fails (KW_ERR_SYSTEM), or that a signal ends with EINTR
- * (KW_INTERRUPTED), is final: every later write and commit returns the same.
+ * `keyDelimiter`, `includeHeaders` and `select` say. A commit has written every row and, if the query has a
+ * checkpoint, synced a regular file. A signal that interrupts a blocked write gives KW_INTERRUPTED.
  */
 KW_API KW_MUST_USE kw_status kw_sink_init_console(kw_sink *sink, const kw_config *config, int fd,
                                                   kw_error *err);
+
+/**
+ * A sink that adds files of JSON rows to `directory`, creating it if need be. Whatever crashes, the files
+ * whose names do not start with '.' or '_' hold each row once. A stream needs a checkpoint for it.
+ */
+KW_API KW_MUST_USE kw_status kw_sink_init_json(kw_sink *sink, const kw_config *config, const char *directory,
+                                               kw_error *err);
+
+/**
+ * A sink that writes rows to `topic`, at least once, through a client of its own. That has the `kafka.*`
+ * settings of `config`, overridden by its `sink.kafka.*`.
+ */
+KW_API KW_MUST_USE kw_status kw_sink_init_kafka(kw_sink *sink, const kw_config *config, const char *topic,
+                                                kw_error *err);
 
 /** A sink that drops its rows. The query still fetches, checks and walks every record. */
 KW_API void kw_sink_init_noop(kw_sink *sink);

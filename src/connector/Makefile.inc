@@ -4,6 +4,11 @@ libkwire_la_SOURCES += \
 	src/connector/checkpoint.c src/connector/checkpoint.h \
 	src/connector/checkpoint_folder.c src/connector/checkpoint_folder.h \
 	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
+	src/connector/crew.c src/connector/crew.h \
+	src/connector/lane.c src/connector/lane.h \
+	src/connector/pour.c src/connector/pour.h \
+	src/connector/query_id.c src/connector/query_id.h \
+	src/connector/split.c src/connector/split.h \
 	src/connector/loss.c src/connector/loss.h \
 	src/connector/pattern.c src/connector/pattern.h \
 	src/connector/plan.c src/connector/plan.h \

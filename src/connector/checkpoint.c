@@ -56,7 +56,7 @@ static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why
 
     kw_bytes text = kw_buffer_bytes(&checkpoint->folder.text);
     switch (entry.shelf) {
-    case KW_METADATA: status = kw_query_id_parse(text, err); break;
+    case KW_METADATA: status = kw_query_id_parse(text, checkpoint->query_id, err); break;
     case KW_SOURCES: status = kw_initial_offsets_parse(text, out, err); break;
     case KW_OFFSETS: status = kw_offset_file_parse(text, &checkpoint->dialect, out, err); break;
     case KW_COMMITS: status = kw_commit_file_parse(text, &checkpoint->dialect, err); break;
@@ -102,13 +102,12 @@ static kw_status recover_start(kw_checkpoint *checkpoint, const kw_shelf_content
     return status == KW_END ? KW_OK : status;
 }
 
-static kw_status add_metadata(kw_folder *folder, kw_error *err) {
-    const kw_system *system = kw_system_of(folder->config);
-    uint8_t random[16];
-    int result = system->random(system->context, random, sizeof random);
-    if (result < 0) return kw_error_set(err, KW_ERR_SYSTEM, "cannot draw a query id: %s", strerror(-result));
+static kw_status add_metadata(kw_checkpoint *checkpoint, kw_error *err) {
+    kw_folder *folder = &checkpoint->folder;
+    kw_status status = kw_query_id_draw(folder->config, checkpoint->query_id, err);
+    if (status != KW_OK) return status;
     kw_buffer_clear(&folder->text);
-    kw_query_id_write(random, &folder->text);
+    kw_query_id_write(checkpoint->query_id, &folder->text);
     return kw_folder_add(folder, metadata_entry, err);
 }
 
@@ -141,14 +140,14 @@ static kw_status recover(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error 
     status = begun ? recover_batch(checkpoint, offsets.newest, commits.newest, mark, err)
                    : recover_start(checkpoint, &offsets, &commits, mark, err);
     if (status == KW_OK) status = tidy(folder, offsets.newest, err);
-    return status == KW_OK && metadata == KW_END ? add_metadata(folder, err) : status;
+    return status == KW_OK && metadata == KW_END ? add_metadata(checkpoint, err) : status;
 }
 
 kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
                              kw_bookmark *mark, kw_error *err) {
     kw_buffer none = kw_buffer_make(config->allocator, SIZE_MAX); /* For parts of a file, which is bounded. */
     *checkpoint = (kw_checkpoint){.durable = path != NULL, .dialect = {.conf = none, .source_name = none}};
-    if (!path) return KW_OK;
+    if (!path) return kw_query_id_draw(config, checkpoint->query_id, err);
     kw_status status = kw_folder_open(&checkpoint->folder, config, path, err);
     return status == KW_OK ? recover(checkpoint, mark, err) : status;
 }

@@ -28,6 +28,7 @@ typedef struct {
     bool durable; /* Otherwise there is no folder, and only the bookmark moves. */
     kw_folder folder;
     kw_dialect dialect;
+    char query_id[KW_QUERY_ID_SIZE];
 } kw_checkpoint;
 
 /* The local path in a `checkpointLocation`, as a view of it. Touches no file. */

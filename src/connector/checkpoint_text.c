@@ -47,22 +47,16 @@ static kw_status parse_offsets(kw_bytes text, kw_positions *out, kw_error *err) 
     return kw_error_set(err, KW_ERR_CHECKPOINT, "in its offsets, %s", err->message);
 }
 
-kw_status kw_query_id_parse(kw_bytes text, kw_error *err) {
+kw_status kw_query_id_parse(kw_bytes text, char out[KW_QUERY_ID_SIZE], kw_error *err) {
     kw_bytes id;
     kw_status status = text.size ? find_member(text, "id", &id, err) : damaged(err, "it is empty");
     if (status != KW_OK) return status;
-    return id.size > 2 && id.data[0] == '"' ? KW_OK : damaged(err, "it has no id");
+    bool sound =
+        id.size > 2 && id.data[0] == '"' && kw_query_id_take((kw_bytes){id.data + 1, id.size - 2}, out);
+    return sound ? KW_OK : damaged(err, "it has no id that is a UUID");
 }
 
-/* A random UUID (RFC 9562, version 4). */
-void kw_query_id_write(const uint8_t random[16], kw_buffer *out) {
-    kw_buffer_append_text(out, "{\"id\":\"");
-    for (int i = 0; i < 16; i++) {
-        unsigned byte = i == 6 ? 0x40U | (random[i] & 0x0f) : i == 8 ? 0x80U | (random[i] & 0x3f) : random[i];
-        kw_buffer_printf(out, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", byte);
-    }
-    kw_buffer_append_text(out, "\"}");
-}
+void kw_query_id_write(const char *id, kw_buffer *out) { kw_buffer_printf(out, "{\"id\":\"%s\"}", id); }
 
 kw_status kw_initial_offsets_parse(kw_bytes text, kw_positions *out, kw_error *err) {
     if (text.size < 2) return damaged(err, "it is empty");

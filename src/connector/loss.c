@@ -1,5 +1,6 @@
 #include "src/connector/loss.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 #define UNREADABLE "COULD_NOT_READ_OFFSET_RANGE"
@@ -12,6 +13,7 @@ static const struct {
     [KW_LOSS_FLICKERED] = {UNREADABLE,
                            "they were out of range for a moment, so the topic may have been re-created"},
     [KW_LOSS_RE_CREATED] = {UNREADABLE, "the topic was deleted and created again"},
+    [KW_LOSS_TRUNCATED] = {UNREADABLE, "they were read, but a new leader has truncated them from the log"},
     [KW_LOSS_TOPIC_GONE] = {UNREADABLE, "the topic was deleted"},
     [KW_LOSS_NEW_VANISHED] = {"INITIAL_OFFSET_NOT_FOUND_FOR_PARTITIONS",
                               "the partition is new, and already gone"},
@@ -36,7 +38,39 @@ static void describe(const kw_loss *loss, kw_error *out) {
     kw_error_append(out, ": %s", wordings[loss->kind].cause);
 }
 
-kw_status kw_loss_report(const kw_config *config, const kw_loss *loss, kw_error *err) {
+const char *kw_loss_condition(const kw_loss *loss) { return wordings[loss->kind].condition; }
+
+void kw_losses_clear(kw_losses *losses) {
+    losses->count = losses->unlisted = 0;
+    kw_arena_reset(&losses->names);
+}
+
+void kw_losses_deinit(kw_losses *losses) {
+    kw_free(losses->names.allocator, losses->items);
+    kw_arena_deinit(&losses->names);
+}
+
+static void record(kw_losses *losses, kw_loss loss) {
+    loss.range.from.topic = kw_arena_text(&losses->names, kw_bytes_of(loss.range.from.topic));
+    kw_loss *items = loss.range.from.topic ? kw_grow(losses->names.allocator, losses->items,
+                                                     &losses->capacity, losses->count + 1, sizeof loss)
+                                           : NULL;
+    if (!items) {
+        losses->unlisted++;
+        return;
+    }
+    losses->items = items;
+    items[losses->count++] = loss;
+}
+
+void kw_losses_move(kw_losses *from, kw_losses *to) {
+    for (size_t i = 0; i < from->count; i++) record(to, from->items[i]);
+    to->unlisted += from->unlisted;
+    kw_losses_clear(from);
+}
+
+kw_status kw_loss_report(kw_losses *losses, const kw_loss *loss, kw_error *err) {
+    const kw_config *config = losses->config;
     kw_error report;
     describe(loss, &report);
     if (kw_config_number(config, KW_OPT_FAIL_ON_DATA_LOSS)) {
@@ -52,12 +86,14 @@ kw_status kw_loss_report(const kw_config *config, const kw_loss *loss, kw_error 
         kw_error_append(&report, "from offset %" PRId64, loss->resume);
     }
     kw_log(&config->logger, KW_LOG_WARNING, "%s", report.message);
+    record(losses, *loss);
     return KW_OK;
 }
 
 kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t latest) {
     int64_t at = unread->from.offset;
-    if (at < earliest) return (kw_loss){KW_LOSS_AGED_OUT, {unread->from, earliest}, earliest};
+    if (at < earliest)
+        return (kw_loss){KW_LOSS_AGED_OUT, {.from = unread->from, .until = earliest}, earliest};
     if (at >= latest) return (kw_loss){KW_LOSS_PAST_END, *unread, KW_NOWHERE};
     return (kw_loss){KW_LOSS_FLICKERED, *unread, at};
 }
@@ -74,24 +110,25 @@ static bool suffers(const plan *p, const kw_position *item, kw_loss *loss) {
     loss->resume = earliest;
     if (!from) {
         bool vanished = earliest == KW_NOWHERE;
-        loss->range = (kw_range){{item->topic, item->partition, 0}, vanished ? until->offset : earliest};
+        loss->range =
+            (kw_range){{item->topic, item->partition, 0}, .until = vanished ? until->offset : earliest};
         return vanished ? loss->kind == KW_LOSS_NEW_VANISHED
                         : loss->kind == KW_LOSS_NEW_NOT_AT_ZERO && earliest > 0;
     }
-    loss->range = (kw_range){until ? *until : *from, from->offset};
+    loss->range = (kw_range){.from = until ? *until : *from, .until = from->offset};
     if (!until) return loss->kind == KW_LOSS_DROPPED;
     if (earliest == KW_NOWHERE) loss->resume = until->offset;
     return loss->kind == KW_LOSS_BACKWARD && until->offset < from->offset;
 }
 
-kw_status kw_loss_check_plan(const kw_config *config, const kw_positions *from, const kw_positions *earliest,
+kw_status kw_loss_check_plan(kw_losses *losses, const kw_positions *from, const kw_positions *earliest,
                              const kw_positions *until, kw_error *err) {
     const plan p = {from, earliest, until};
     kw_status status = KW_OK;
     for (kw_loss loss = {.kind = KW_LOSS_NEW_VANISHED}; loss.kind <= KW_LOSS_BACKWARD; loss.kind++) {
         const kw_positions *suspects = loss.kind < KW_LOSS_DROPPED ? earliest : from;
         for (size_t i = 0; i < suspects->count && status == KW_OK; i++)
-            if (suffers(&p, &suspects->items[i], &loss)) status = kw_loss_report(config, &loss, err);
+            if (suffers(&p, &suspects->items[i], &loss)) status = kw_loss_report(losses, &loss, err);
     }
     return status;
 }

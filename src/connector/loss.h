@@ -11,6 +11,7 @@ typedef enum {
     KW_LOSS_PAST_END,   /* The log ends before the range does. */
     KW_LOSS_FLICKERED,  /* Out of range, yet valid on a second look. */
     KW_LOSS_RE_CREATED, /* The topic has a new id. */
+    KW_LOSS_TRUNCATED,  /* From where the log diverged to the position. */
     KW_LOSS_TOPIC_GONE,
     /* Found while planning. */
     KW_LOSS_NEW_VANISHED,
@@ -27,14 +28,37 @@ typedef struct {
 
 #define KW_NOWHERE (-1)
 
-/* Every loss passes through here. KW_ERR_DATA_LOSS, or with failOnDataLoss=false a warning and KW_OK. */
-KW_MUST_USE kw_status kw_loss_report(const kw_config *config, const kw_loss *loss, kw_error *err);
+/* Spark's name for it, without "KAFKA_DATA_LOSS.". */
+const char *kw_loss_condition(const kw_loss *loss);
+
+/* What a batch went on without, for its progress report. It owns the topics' names. */
+typedef struct {
+    const kw_config *config;
+    kw_loss *items;
+    size_t count, capacity;
+    size_t unlisted; /* More that there was no memory for. They were still warned of. */
+    kw_arena names;
+} kw_losses;
+
+static inline kw_losses kw_losses_make(const kw_config *config) {
+    return (kw_losses){.config = config, .names = kw_arena_make(config->allocator, 16 * KW_MIB)};
+}
+
+void kw_losses_clear(kw_losses *losses);
+void kw_losses_deinit(kw_losses *losses);
+
+/* Adds those of `from` to `to`, and clears it. */
+void kw_losses_move(kw_losses *from, kw_losses *to);
+
+/* Every loss passes through here. KW_ERR_DATA_LOSS; or with failOnDataLoss=false a warning, an entry and
+ * KW_OK. */
+KW_MUST_USE kw_status kw_loss_report(kw_losses *losses, const kw_loss *loss, kw_error *err);
 
 /* What it means that a broker called the start of `unread` out of range, given the log's present bounds. */
 kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t latest);
 
 /* Reports, in Spark's order, what a stream loses in going `from` to `until`. See kw_plan_ranges(). */
-KW_MUST_USE kw_status kw_loss_check_plan(const kw_config *config, const kw_positions *from,
+KW_MUST_USE kw_status kw_loss_check_plan(kw_losses *losses, const kw_positions *from,
                                          const kw_positions *earliest, const kw_positions *until,
                                          kw_error *err);
 

@@ -37,7 +37,7 @@ kw_status kw_plan_ranges(const kw_positions *from, const kw_positions *earliest,
     for (size_t i = 0; i < until->count; i++) {
         const kw_position *end = &until->items[i];
         int64_t start = start_of(kw_positions_find(from, end), kw_positions_find(earliest, end), end->offset);
-        items[i] = (kw_range){{end->topic, end->partition, KW_MIN(start, end->offset)}, end->offset};
+        items[i] = (kw_range){{end->topic, end->partition, KW_MIN(start, end->offset)}, .until = end->offset};
     }
     return KW_OK;
 }

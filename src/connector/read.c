@@ -1,6 +1,6 @@
 #include "src/connector/read.h"
 
-#include "src/connector/loss.h"
+#include "src/connector/query_id.h"
 
 typedef struct {
     kw_positions from, until, latest;
@@ -27,7 +27,7 @@ static kw_status pin(kw_source *source, const kw_bounds *bounds, pins *p, kw_err
 }
 
 /* A read waits for no record that has yet to be written. */
-static kw_status clip(const kw_config *config, const kw_positions *latest, kw_ranges *ranges, kw_error *err) {
+static kw_status clip(kw_losses *losses, const kw_positions *latest, kw_ranges *ranges, kw_error *err) {
     kw_status status = KW_OK;
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         kw_range *range = &ranges->items[i];
@@ -36,7 +36,7 @@ static kw_status clip(const kw_config *config, const kw_positions *latest, kw_ra
         loss.range.from.offset = KW_MAX(range->from.offset, log_end);
         if (loss.range.from.offset >= range->until) continue;
         range->until = loss.range.from.offset;
-        status = kw_loss_report(config, &loss, err);
+        status = kw_loss_report(losses, &loss, err);
     }
     return status;
 }
@@ -48,8 +48,12 @@ kw_status kw_read_run(kw_source *source, const kw_bounds *bounds, kw_batcher *ba
 
     kw_status status = pin(source, bounds, &p, err);
     if (status == KW_OK) status = kw_plan_ranges(&p.from, &none, &p.until, &ranges, err);
-    if (status == KW_OK) status = clip(source->config, &p.latest, &ranges, err);
-    if (status == KW_OK) status = kw_batcher_run(batcher, 0, &ranges, err);
+    if (status == KW_OK) status = clip(&source->losses, &p.latest, &ranges, err);
+    char id[KW_QUERY_ID_SIZE];
+    if (status == KW_OK) status = kw_query_id_draw(source->config, id, err);
+    if (status == KW_OK) status = kw_batcher_open(batcher, &(kw_sink_info){.query_id = id}, err);
+    if (status == KW_OK)
+        status = kw_batcher_run(batcher, &(kw_batch_run){.ranges = &ranges, .ends_at = KW_NEVER}, err);
 
     kw_ranges_deinit(&ranges);
     kw_positions_deinit(&p.from);

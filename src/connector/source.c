@@ -7,7 +7,7 @@
 #define RELISTS_MAX 5 /* Topics may be deleted one after another. */
 
 kw_status kw_source_init(kw_source *source, const kw_config *config, kw_error *err) {
-    *source = (kw_source){.config = config};
+    *source = (kw_source){.config = config, .losses = kw_losses_make(config)};
     kw_status status = kw_subscription_init(&source->subscription, config, err);
     return status == KW_OK ? kw_client_new(config, &source->client, err) : status;
 }
@@ -15,6 +15,7 @@ kw_status kw_source_init(kw_source *source, const kw_config *config, kw_error *e
 void kw_source_deinit(kw_source *source) {
     kw_client_free(source->client);
     kw_subscription_deinit(&source->subscription);
+    kw_losses_deinit(&source->losses);
 }
 
 void kw_source_stop(kw_source *source) {
@@ -38,14 +39,16 @@ kw_status kw_source_sleep(kw_source *source, int64_t duration_ms, kw_error *err)
     return KW_INTERRUPTED;
 }
 
-/* Asks for `count` offsets, or with no `queries` for the subscription's topics. On KW_OK, free `*out`. */
-static kw_status ask(kw_source *source, const kw_offset_query *queries, size_t count, kw_lookup **out,
-                     kw_error *err) {
+typedef kw_status offsets_fn(kw_client *, const kw_offset_query *, size_t, kw_lookup **, kw_error *);
+
+/* Asks `how` for `count` offsets, or with no `how` for the subscription's topics. On KW_OK, free `*out`. */
+static kw_status ask(kw_source *source, offsets_fn *how, const kw_offset_query *queries, size_t count,
+                     kw_lookup **out, kw_error *err) {
     const kw_subscription *wanted = &source->subscription;
     while (!kw_source_stopped(source)) {
         kw_status status =
-            queries ? kw_lookup_offsets(source->client, queries, count, out, err)
-                    : kw_lookup_metadata(source->client, wanted->topics, wanted->topic_count, out, err);
+            how ? how(source->client, queries, count, out, err)
+                : kw_lookup_metadata(source->client, wanted->topics, wanted->topic_count, out, err);
         if (status != KW_OK) return status;
         status = kw_lookup_wait(*out, KW_FOREVER, err);
         if (status == KW_OK) return KW_OK;
@@ -58,7 +61,7 @@ static kw_status ask(kw_source *source, const kw_offset_query *queries, size_t c
 
 kw_status kw_source_list(kw_source *source, kw_positions *out, kw_error *err) {
     kw_lookup *lookup;
-    kw_status status = ask(source, NULL, 0, &lookup, err);
+    kw_status status = ask(source, NULL, NULL, 0, &lookup, err);
     if (status != KW_OK) return status;
     status = kw_subscription_select(&source->subscription, kw_lookup_cluster(lookup), out, err);
     kw_lookup_free(lookup);
@@ -81,7 +84,7 @@ static kw_status resolve_among(kw_source *source, kw_positions *offsets, const k
             queries[count++] = (kw_offset_query){item->topic, item->partition, item->offset};
     }
     kw_lookup *lookup = NULL;
-    kw_status status = count ? ask(source, queries, count, &lookup, err) : KW_OK;
+    kw_status status = count ? ask(source, kw_lookup_offsets, queries, count, &lookup, err) : KW_OK;
     kw_free(source->config->allocator, queries);
     if (status != KW_OK) return status;
 
@@ -111,10 +114,21 @@ kw_status kw_source_extent(kw_source *source, const kw_position *partition, int6
         {partition->topic, partition->partition, KW_LATEST},
     };
     kw_lookup *lookup;
-    kw_status status = ask(source, queries, KW_COUNT_OF(queries), &lookup, err);
+    kw_status status = ask(source, kw_lookup_offsets, queries, KW_COUNT_OF(queries), &lookup, err);
     if (status != KW_OK) return status;
     *earliest = kw_lookup_offset(lookup, 0)->offset;
     *latest = kw_lookup_offset(lookup, 1)->offset;
+    kw_lookup_free(lookup);
+    return KW_OK;
+}
+
+kw_status kw_source_epoch_end(kw_source *source, const kw_position *partition, int32_t epoch, int64_t *end,
+                              kw_error *err) {
+    kw_lookup *lookup;
+    kw_offset_query query = {partition->topic, partition->partition, epoch};
+    kw_status status = ask(source, kw_lookup_epoch_ends, &query, 1, &lookup, err);
+    if (status != KW_OK) return status;
+    *end = kw_lookup_offset(lookup, 0)->offset;
     kw_lookup_free(lookup);
     return KW_OK;
 }

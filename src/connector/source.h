@@ -2,6 +2,7 @@
 #ifndef KW_CONNECTOR_SOURCE_H
 #define KW_CONNECTOR_SOURCE_H
 
+#include "src/connector/loss.h"
 #include "src/connector/subscription.h"
 
 #include <stdatomic.h>
@@ -10,6 +11,7 @@ typedef struct {
     const kw_config *config;
     kw_client *client;
     kw_subscription subscription;
+    kw_losses losses; /* Since they were last cleared. */
     atomic_bool stopped;
     bool patient; /* A question that times out is asked again, with a warning, for as long as it takes. */
 } kw_source;
@@ -40,5 +42,9 @@ KW_MUST_USE kw_status kw_source_resolve(kw_source *source, kw_positions *offsets
 /* The present start and end of one partition's log. */
 KW_MUST_USE kw_status kw_source_extent(kw_source *source, const kw_position *partition, int64_t *earliest,
                                        int64_t *latest, kw_error *err);
+
+/* Where a leader epoch ended in one partition's log, or -1 if the leader cannot say. */
+KW_MUST_USE kw_status kw_source_epoch_end(kw_source *source, const kw_position *partition, int32_t epoch,
+                                          int64_t *end, kw_error *err);
 
 #endif

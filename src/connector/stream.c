@@ -114,10 +114,12 @@ static kw_status plan_batch(stream *s, kw_error *err) {
 /* Depends on the bookmark alone, so a replay after a crash is the same batch. */
 static kw_status run_batch(stream *s, kw_error *err) {
     kw_bookmark *mark = &s->mark;
-    kw_task_forget(&s->batcher->task, &mark->from, &mark->until);
+    kw_losses_clear(&s->source->losses);
     kw_status status = make_ranges(s, false, err);
-    if (status == KW_OK) status = kw_loss_check_plan(s->config, &mark->from, &s->earliest, &mark->until, err);
-    if (status == KW_OK) status = kw_batcher_run(s->batcher, mark->batch_id, &s->ranges, err);
+    if (status == KW_OK)
+        status = kw_loss_check_plan(&s->source->losses, &mark->from, &s->earliest, &mark->until, err);
+    kw_batch_run batch = {.id = mark->batch_id, .ranges = &s->ranges, .ends_at = KW_NEVER};
+    if (status == KW_OK) status = kw_batcher_run(s->batcher, &batch, err);
     if (status == KW_OK) status = kw_checkpoint_commit(&s->checkpoint, mark, err);
     return status;
 }
@@ -158,6 +160,9 @@ kw_status kw_stream_run(kw_source *source, const kw_stream_options *options, con
     };
     kw_status status = kw_checkpoint_open(&s.checkpoint, config, options->checkpoint, &s.mark, err);
     if (status == KW_OK) status = start_up(&s, start, err);
+    kw_sink_info info = {
+        .query_id = s.checkpoint.query_id, .stream = true, .checkpointed = s.checkpoint.durable};
+    if (status == KW_OK) status = kw_batcher_open(batcher, &info, err);
     source->patient = true;
     if (status == KW_OK) status = run_batches(&s, err);
 

@@ -4,15 +4,17 @@
 #include "base/sorted.h"
 #include "src/connector/loss.h"
 
-#define UNKNOWN_TOPIC_ID 100 /* Kafka's code, which the reader gives for a re-created topic. */
 #define FLICKERS_MAX 10
 
 kw_status kw_task_init(kw_task *task, kw_source *source, kw_error *err) {
-    *task = (kw_task){.source = source};
+    *task = (kw_task){.source = source, .held = kw_positions_make(source->config->allocator)};
     return kw_reader_new(source->client, &task->reader, err);
 }
 
-void kw_task_deinit(kw_task *task) { kw_reader_free(task->reader); }
+void kw_task_deinit(kw_task *task) {
+    kw_reader_free(task->reader);
+    kw_positions_deinit(&task->held);
+}
 
 static bool is_empty(const kw_range *range) { return range->from.offset >= range->until; }
 
@@ -20,15 +22,32 @@ static void forget(kw_task *task, const kw_position *partition) {
     kw_reader_remove(task->reader, partition->topic, partition->partition);
 }
 
-void kw_task_forget(kw_task *task, const kw_positions *before, const kw_positions *now) {
-    for (size_t i = 0; i < before->count; i++)
-        if (!kw_positions_find(now, &before->items[i])) forget(task, &before->items[i]);
+static kw_range *find_range(const kw_task *task, const kw_position *partition) {
+    size_t at;
+    const kw_ranges *ranges = task->ranges;
+    return kw_search(partition, ranges->items, ranges->count, sizeof(kw_range), kw_position_compare, &at)
+               ? &ranges->items[at]
+               : NULL;
+}
+
+static kw_status hold_only_ranges(kw_task *task, kw_error *err) {
+    for (size_t i = 0; i < task->held.count; i++)
+        if (!find_range(task, &task->held.items[i])) forget(task, &task->held.items[i]);
+    kw_positions_clear(&task->held);
+    kw_status status = KW_OK;
+    for (size_t i = 0; i < task->ranges->count && status == KW_OK; i++)
+        status = kw_positions_add(&task->held, task->ranges->items[i].from, err);
+    return status;
 }
 
 static kw_status seek(kw_task *task, const kw_range *range, kw_error *err) {
     const kw_position *from = &range->from;
     if (is_empty(range)) return KW_OK;
-    return kw_reader_seek(task->reader, from->topic, from->partition, from->offset, range->until, err);
+    kw_status status =
+        kw_reader_seek(task->reader, from->topic, from->partition, from->offset, range->until, err);
+    if (status == KW_OK && range->has_epoch)
+        kw_reader_set_epoch(task->reader, from->topic, from->partition, range->epoch);
+    return status;
 }
 
 static int64_t position_of(const kw_task *task, const kw_range *range) {
@@ -38,7 +57,7 @@ static int64_t position_of(const kw_task *task, const kw_range *range) {
 kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err) {
     task->ranges = ranges;
     task->stalled_with = -1;
-    kw_status status = KW_OK;
+    kw_status status = hold_only_ranges(task, err);
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         const kw_range *range = &ranges->items[i];
         /* After a jump, what the reader knows of the partition may be of an older topic of that name. */
@@ -51,14 +70,25 @@ kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err) {
 /* Leaves in `range` only what has not been read. */
 static void catch_up(const kw_task *task, kw_range *range) {
     int64_t position = position_of(task, range);
-    if (position >= 0) range->from.offset = KW_MIN(position, range->until);
+    if (position < 0) return;
+    range->from.offset = KW_MIN(position, range->until);
+    int32_t epoch = kw_reader_epoch(task->reader, range->from.topic, range->from.partition);
+    if (epoch < 0) return;
+    range->has_epoch = true;
+    range->epoch = epoch;
+}
+
+void kw_task_finish(kw_task *task) {
+    for (size_t i = 0; i < task->ranges->count; i++) catch_up(task, &task->ranges->items[i]);
 }
 
 /* Reports a loss and, if the query may go on, moves the range past it. */
 static kw_status suffer(kw_task *task, kw_range *range, kw_loss loss, kw_error *err) {
-    kw_status status = kw_loss_report(task->source->config, &loss, err);
+    kw_status status = kw_loss_report(&task->source->losses, &loss, err);
     if (status != KW_OK) return status;
+    if (loss.resume == KW_NOWHERE && range->until == KW_NO_END) range->until = range->from.offset;
     range->from.offset = loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume, range->until);
+    range->has_epoch = false;
     forget(task, &range->from);
     return seek(task, range, err);
 }
@@ -69,6 +99,13 @@ static kw_status mend_missing_topic(kw_task *task, kw_range *range, kw_error *er
     return suffer(task, range, (kw_loss){KW_LOSS_TOPIC_GONE, *range, KW_NOWHERE}, err);
 }
 
+/* Other records stand at offsets that were read. Of a range's pieces, the first alone goes back for them. */
+static kw_status turn_back(kw_task *task, kw_range *range, kw_loss loss, int64_t latest, kw_error *err) {
+    if (range->until != KW_NO_END) range->until = KW_MIN(range->until, latest);
+    if (range->follows) loss.resume = KW_MAX(loss.resume, range->from.offset);
+    return suffer(task, range, loss, err);
+}
+
 /* Takes the reader's KW_ERR_DATA_LOSS in `err`. */
 static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     const kw_error failure = *err;
@@ -76,12 +113,23 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     kw_status status = kw_source_extent(task->source, &range->from, &earliest, &latest, err);
     if (status != KW_OK) return status;
 
-    if (failure.broker_code == UNKNOWN_TOPIC_ID) {
-        kw_loss loss = {KW_LOSS_RE_CREATED, {range->from, range->from.offset}, earliest};
-        range->until = KW_MIN(range->until, latest);
-        return suffer(task, range, loss, err);
+    if (failure.broker_code == KW_TOPIC_RE_CREATED)
+        return turn_back(
+            task, range,
+            (kw_loss){KW_LOSS_RE_CREATED, {.from = range->from, .until = range->from.offset}, earliest},
+            latest, err);
+    if (failure.broker_code == KW_LOG_TRUNCATED) {
+        kw_loss loss = {KW_LOSS_TRUNCATED, {.from = range->from, .until = range->from.offset}, 0};
+        status = kw_source_epoch_end(task->source, &range->from, range->epoch, &loss.resume, err);
+        if (status != KW_OK) return status;
+        loss.range.from.offset = loss.resume = KW_MAX(KW_MIN(loss.resume, range->from.offset), earliest);
+        return turn_back(task, range, loss, latest, err);
     }
     kw_loss loss = kw_loss_out_of_range(range, earliest, latest);
+    if (loss.kind == KW_LOSS_PAST_END && range->until == KW_NO_END) {
+        loss = (kw_loss){KW_LOSS_BACKWARD, {.from = range->from, .until = range->from.offset}, latest};
+        loss.range.from.offset = latest;
+    }
     if (loss.kind == KW_LOSS_FLICKERED && ++task->flickers > FLICKERS_MAX)
         return kw_error_copy(err, &failure);
     return suffer(task, range, loss, err);
@@ -97,7 +145,7 @@ static kw_status mend(kw_task *task, const kw_records *failed, kw_status status,
         return status;
     kw_range *range = &task->ranges->items[at];
     catch_up(task, range);
-    if (is_empty(range) && err->broker_code != UNKNOWN_TOPIC_ID) {
+    if (is_empty(range) && err->broker_code != KW_TOPIC_RE_CREATED) {
         forget(task, &range->from); /* Only a prefetch failed. The batch that needs it will find out why. */
         return KW_OK;
     }
@@ -125,7 +173,7 @@ static kw_status examine(kw_task *task, kw_range *range, bool *answering, kw_err
 static kw_status unstick(kw_task *task, kw_error *err) {
     const kw_error timeout = *err;
     kw_ranges *ranges = task->ranges;
-    for (size_t i = 0; i < ranges->count; i++) catch_up(task, &ranges->items[i]);
+    kw_task_finish(task);
     int64_t left = kw_plan_size(ranges);
 
     bool answering = true;
@@ -144,11 +192,11 @@ static kw_status unstick(kw_task *task, kw_error *err) {
     return KW_OK;
 }
 
-kw_status kw_task_next(kw_task *task, kw_records *out, kw_error *err) {
+kw_status kw_task_next(kw_task *task, int timeout_ms, kw_records *out, kw_error *err) {
     while (!kw_source_stopped(task->source)) {
-        kw_status status = kw_reader_next(task->reader, KW_FOREVER, out, err);
+        kw_status status = kw_reader_next(task->reader, timeout_ms, out, err);
         if (status >= 0) {
-            task->flickers = 0;
+            if (status != KW_AGAIN) task->flickers = 0;
             return status;
         }
         if (out->topic) {

@@ -11,6 +11,7 @@ typedef struct {
     kw_source *source;
     kw_reader *reader; /* One for all batches, so that what it has prefetched serves the next. */
     kw_ranges *ranges;
+    kw_positions held;    /* The partitions that the reader may have. */
     int64_t stalled_with; /* Offsets left at the last timeout, if the cluster was answering; or -1. */
     unsigned flickers;    /* Since the last record. */
 } kw_task;
@@ -19,13 +20,16 @@ typedef struct {
 KW_MUST_USE kw_status kw_task_init(kw_task *task, kw_source *source, kw_error *err);
 void kw_task_deinit(kw_task *task);
 
-/* Sets the ranges to read. They must last until the task has ended, and it changes them as it goes. */
+/*
+ * Sets the ranges to read, and forgets partitions that are not among them. They must last until the task has
+ * finished, and it changes them as it goes.
+ */
 KW_MUST_USE kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err);
 
-/* Blocks for the next records, as from kw_reader_next(). KW_END after the last, KW_INTERRUPTED on a stop. */
-KW_MUST_USE kw_status kw_task_next(kw_task *task, kw_records *out, kw_error *err);
+/* The next records, as from kw_reader_next(). KW_END after the last, KW_INTERRUPTED on a stop. */
+KW_MUST_USE kw_status kw_task_next(kw_task *task, int timeout_ms, kw_records *out, kw_error *err);
 
-/* Frees what the reader holds for the partitions of `before` that are not in `now`. */
-void kw_task_forget(kw_task *task, const kw_positions *before, const kw_positions *now);
+/* Moves each range's start and epoch to where reading stands. */
+void kw_task_finish(kw_task *task);
 
 #endif

@@ -42,15 +42,16 @@ Test(batcher, a_sink_gets_begin_and_then_commit_or_abandon) {
         (const char *[]){"subscribe", "t", "kafka.bootstrap.servers", "broker.invalid", NULL}, NULL);
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
         script s = {cases[i].begin, cases[i].commit, cases[i].abandon, {""}};
-        const kw_sink sink = {cases[i].size, &s, begin, NULL, commit, abandon, NULL};
+        const kw_sink sink = {cases[i].size, &s, .begin = begin, .commit = commit, .abandon = abandon};
         kw_source source;
         kw_batcher batcher;
         kw_error err;
         cr_assert_eq(kw_source_init(&source, config, &err), KW_OK);
         cr_assert_eq(kw_batcher_init(&batcher, &source, &sink, &err), KW_OK);
+        cr_assert_eq(kw_batcher_open(&batcher, &(kw_sink_info){0}, &err), KW_OK);
         if (cases[i].stopped) kw_source_stop(&source);
-        cr_expect_eq(kw_batcher_run(&batcher, 7, &(kw_ranges){0}, &err), cases[i].result, "%s",
-                     cases[i].name);
+        kw_batch_run batch = {.id = 7, .ranges = &(kw_ranges){0}, .ends_at = KW_NEVER};
+        cr_expect_eq(kw_batcher_run(&batcher, &batch, &err), cases[i].result, "%s", cases[i].name);
         cr_expect_str_eq(s.calls.text, cases[i].calls, "%s", cases[i].name);
         cr_expect_str_eq(err.message, cases[i].message, "%s", cases[i].name);
         kw_batcher_deinit(&batcher);

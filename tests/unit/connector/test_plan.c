@@ -17,7 +17,7 @@ Test(plan, the_maximum_is_shared_as_spark_shares_it) {
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
         kw_range items[5];
-        for (int32_t p = 0; p < 5; p++) items[p] = (kw_range){{"t", p, 7}, 7 + cases[i].sizes[p]};
+        for (int32_t p = 0; p < 5; p++) items[p] = (kw_range){{"t", p, 7}, .until = 7 + cases[i].sizes[p]};
         kw_plan_limit(&(kw_ranges){.items = items, .count = 5}, cases[i].limit);
         for (int p = 0; p < 5; p++)
             cr_expect_eq(items[p].until - 7, cases[i].takes[p], "%s: partition %d", cases[i].name, p);
@@ -78,19 +78,22 @@ Test(loss, planning_checks_run_in_sparks_order_under_both_settings) {
         kw_positions earliest = offsets_of(cases[i].earliest);
         text_box log = {""};
         kw_config *config = config_of(NULL, &log);
+        kw_losses losses = kw_losses_make(config);
         kw_error err = {0};
-        cr_expect_eq(kw_loss_check_plan(config, &from, &earliest, &until, &err),
+        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, &err),
                      cases[i].warnings ? KW_ERR_DATA_LOSS : KW_OK);
         EXPECT_HOLDS(err.message, cases[i].first);
         if (cases[i].warnings) EXPECT_HOLDS(err.message, "failOnDataLoss=false");
         cr_expect_str_empty(log.text);
 
         cr_assert_eq(kw_config_set(config, "failOnDataLoss", "false", NULL), KW_OK);
-        cr_expect_eq(kw_loss_check_plan(config, &from, &earliest, &until, NULL), KW_OK);
+        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, NULL), KW_OK);
         cr_expect_eq(strncmp(log.text, cases[i].first, strlen(cases[i].first)), 0, "%s", log.text);
         size_t lines = 0;
         for (const char *c = log.text; *c; c++) lines += *c == '\n';
         cr_expect_eq(lines, cases[i].warnings, "%s", log.text);
+        cr_expect_eq(losses.count, cases[i].warnings);
+        kw_losses_deinit(&losses);
 
         kw_config_free(config);
         kw_positions_deinit(&from);
@@ -111,7 +114,7 @@ Test(loss, out_of_range_is_judged_by_the_logs_bounds) {
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
         kw_loss loss =
-            kw_loss_out_of_range(&(kw_range){{"t", 0, 10}, 20}, cases[i].earliest, cases[i].latest);
+            kw_loss_out_of_range(&(kw_range){{"t", 0, 10}, .until = 20}, cases[i].earliest, cases[i].latest);
         cr_expect(loss.kind == cases[i].kind && loss.range.from.offset == 10 &&
                       loss.range.until == cases[i].lost_until && loss.resume == cases[i].resume,
                   "case %zu", i);
