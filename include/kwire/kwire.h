@@ -7,6 +7,7 @@
 #include <kwire/config.h>
 #include <kwire/lookup.h>
 #include <kwire/producer.h>
+#include <kwire/progress.h>
 #include <kwire/query.h>
 #include <kwire/reader.h>
 #include <kwire/record.h>
