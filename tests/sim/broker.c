@@ -5,6 +5,7 @@
 #include "proto/init_producer_id.h"
 #include "proto/list_offsets.h"
 #include "proto/metadata.h"
+#include "proto/offset_for_leader_epoch.h"
 #include "proto/produce.h"
 #include "tests/sim/inside.h"
 
@@ -25,6 +26,7 @@ const kw_api *sim_api_of(int key) {
     case SIM_FETCH: return &kw_fetch_api;
     case SIM_LIST_OFFSETS: return &kw_list_offsets_api;
     case SIM_METADATA: return &kw_metadata_api;
+    case SIM_OFFSET_FOR_LEADER_EPOCH: return &kw_offset_for_leader_epoch_api;
     case SIM_API_VERSIONS: return &kw_api_versions_api;
     case SIM_INIT_PRODUCER_ID: return &kw_init_producer_id_api;
     default: return NULL;
@@ -167,6 +169,31 @@ static void *list_offsets(exchange x) {
     return out;
 }
 
+static kw_offset_for_leader_epoch_response_partition
+epoch_end(exchange x, kw_bytes name, kw_offset_for_leader_epoch_request_partition asked) {
+    const sim_topic *topic = find_topic(x.s, name, (kw_uuid){{0}});
+    int16_t error = refusal(x, topic, false, asked.partition, asked.current_leader_epoch);
+    const sim_partition *p = error ? NULL : &topic->partitions[asked.partition];
+    bool known = p && asked.leader_epoch <= p->epoch;
+    return (kw_offset_for_leader_epoch_response_partition){
+        error, asked.partition, known ? asked.leader_epoch : -1,
+        known ? sim_log_epoch_end(p, asked.leader_epoch) : -1};
+}
+
+static void *epoch_ends(exchange x) {
+    const kw_offset_for_leader_epoch_request *in = x.request->body;
+    kw_offset_for_leader_epoch_response *out;
+    MAKE(x.s, out, 1)->topic_count = in->topic_count;
+    MAKE(x.s, out->topics, in->topic_count);
+    for (size_t t = 0; t < in->topic_count; t++) {
+        out->topics[t].topic = in->topics[t].topic;
+        MAKE(x.s, out->topics[t].partitions, out->topics[t].partition_count = in->topics[t].partition_count);
+        for (size_t i = 0; i < in->topics[t].partition_count; i++)
+            out->topics[t].partitions[i] = epoch_end(x, in->topics[t].topic, in->topics[t].partitions[i]);
+    }
+    return out;
+}
+
 /* `used` is the size of the records in the reply so far. */
 static kw_fetch_response_partition fetch_one(exchange x, const kw_fetch_request_topic *in,
                                              kw_fetch_request_partition asked, size_t used) {
@@ -258,6 +285,7 @@ void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, boo
     case SIM_FETCH: return fetch(x, may_wait);
     case SIM_LIST_OFFSETS: return list_offsets(x);
     case SIM_METADATA: return metadata(x);
+    case SIM_OFFSET_FOR_LEADER_EPOCH: return epoch_ends(x);
     case SIM_API_VERSIONS: return api_versions(x);
     case SIM_INIT_PRODUCER_ID: return init_producer_id(x);
     default: sim_abort(s, "no answer to API %d", (int)request->api);

@@ -44,6 +44,9 @@ void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, boo
 /* Appends a producer's batch under the broker's rules. Returns an error code. */
 int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset);
 
+/* The offset of the first batch of a later epoch, or the log's end. */
+int64_t sim_log_epoch_end(const sim_partition *p, int32_t epoch);
+
 /* Up to `limit` bytes from the batch that holds `offset`, cut anywhere; with `whole_first`, one at least. */
 kw_bytes sim_log_read(const sim_partition *p, int64_t offset, size_t limit, bool whole_first);
 

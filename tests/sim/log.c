@@ -72,6 +72,22 @@ kw_bytes sim_log_read(const sim_partition *p, int64_t offset, size_t limit, bool
     return kw_bytes_of("");
 }
 
+int64_t sim_log_epoch_end(const sim_partition *p, int32_t epoch) {
+    kw_bytes rest = kw_buffer_bytes(&p->log);
+    for (kw_stored_batch batch; kw_stored_batch_parse(rest, &batch, NULL) == KW_OK;
+         kw_bytes_skip(&rest, batch.bytes.size))
+        if (batch.leader_epoch > epoch) return batch.base_offset;
+    return p->end;
+}
+
+void sim_truncate(sim_partition *p, int64_t offset) {
+    kw_bytes dropped = sim_log_read(p, offset, SIZE_MAX, true);
+    if (dropped.size == 0) return;
+    p->end = (int64_t)kw_load_be64(dropped.data + KW_ENTRY_OFFSET);
+    p->log.size -= dropped.size;
+    memset(p->producers, 0, sizeof p->producers);
+}
+
 void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_codec codec) {
     kw_builder builder = KW_BUILDER_INIT;
     size_t size = builder.size;

@@ -25,6 +25,7 @@ typedef enum {
     SIM_METADATA = 3,
     SIM_API_VERSIONS = 18,
     SIM_INIT_PRODUCER_ID = 22,
+    SIM_OFFSET_FOR_LEADER_EPOCH = 23,
     SIM_API_COUNT = 64,
 } sim_api;
 
@@ -173,6 +174,9 @@ void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_c
 
 /* Retention: moves the log's start. Producers with no record left are forgotten. */
 void sim_delete_before(sim_partition *p, int64_t offset);
+
+/* An unclean election: drops the batches from the one that holds `offset` on. Move the leader too. */
+void sim_truncate(sim_partition *p, int64_t offset);
 
 /* Calls `each` with every record in the log. */
 void sim_each_record(const sim_partition *p, void (*each)(void *state, const kw_record *record), void *state);
