@@ -19,3 +19,7 @@ check_PROGRAMS += tests/wire/transcode
 tests_wire_transcode_SOURCES = tests/wire/transcode.c tests/wire/layout.c tests/wire/layout.h
 tests_wire_transcode_LDFLAGS = -static
 tests_wire_transcode_LDADD = libkwire.la
+
+check_PROGRAMS += tests/cli/own_sink
+tests_cli_own_sink_LDFLAGS = -static
+tests_cli_own_sink_LDADD = libkwire.la
