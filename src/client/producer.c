@@ -5,6 +5,7 @@
 #include "src/client/sender.h"
 
 #define FIRST_BATCH_SIZE 512
+#define GIVEN_UP_MS 2000 /* A caller that still waits to send is woken, and tries again, each second. */
 
 typedef struct {
     kw_topic *topic;
@@ -25,6 +26,7 @@ struct kw_producer {
     kw_time turned_at;
     bool sealed;           /* A batch has filled since then. */
     kw_time blocked_since; /* On the client's clock, or KW_NEVER. */
+    kw_time blocked_at;    /* When that send was last tried. */
     kw_error failure;      /* For the send that is blocked. */
 };
 
@@ -231,10 +233,11 @@ static kw_status check_blocked(kw_producer *p, kw_error *err) {
     kw_client *client = p->service.client;
     kw_option_id limit = kw_config_given(client->config, KW_OPT_MAX_BLOCK_MS) ? KW_OPT_MAX_BLOCK_MS
                                                                               : KW_OPT_DELIVERY_TIMEOUT_MS;
-    if (p->blocked_since == KW_NEVER) {
+    if (p->blocked_since == KW_NEVER || kw_client_clock(client) - p->blocked_at > GIVEN_UP_MS) {
         p->blocked_since = kw_client_clock(client);
         p->failure.status = KW_OK;
     }
+    p->blocked_at = kw_client_clock(client);
     if (p->failure.status != KW_OK) return kw_error_copy(err, &p->failure);
     kw_time deadline = kw_time_after(p->blocked_since, kw_net_option(&client->net, limit));
     if (kw_client_clock(client) <= deadline) {

@@ -235,3 +235,13 @@ def test_no_thread_is_started(broker, kwire, topic, start, tmp_path):
     reader = kwire.start("read", "-b", address, "-t", topic, "--format=lines")
     assert most_threads(reader) == 1
     assert reader.wait().ok().stdout == rows
+
+
+def test_a_write_goes_on_into_a_topic_that_was_created_again(broker, java, kwire, topic):
+    running = kwire.start("write", "-b", broker.bootstrap, "-t", topic, "--format=lines")
+    running.write(b"old\n")
+    wait_until(lambda: java.consume(topic), "the first record")
+    java.delete_topic(topic)
+    java.create_topic(topic)
+    running.wait(stdin=b"new\nnewer\n").ok()
+    assert values_of(java.consume(topic)) == [b"new", b"newer"]

@@ -154,6 +154,15 @@ Test(producer, a_full_buffer_is_back_pressure_until_max_block) {
     world_free(w);
 }
 
+Test(producer, a_message_that_was_given_up_on_leaves_the_next_its_whole_max_block) {
+    world *w = warm_world("kafka.buffer.memory=64k kafka.max.block.ms=5000");
+    w->sim->brokers[1].stalled_until = w->sim->now + 20000;
+    MUST(w, world_send(w, 0, 5000, 100) == KW_AGAIN);
+    world_run(w, 7000);
+    MUST(w, world_send(w, 0, 1, 100) == KW_AGAIN);
+    world_free(w);
+}
+
 Test(producer, a_record_may_take_nearly_the_whole_budget_but_no_more) {
     static const size_t sizes[] = {229000, 5000, 229000, 100};
     world *w = warm_world("memoryLimit=256k");
