@@ -5,7 +5,9 @@ libkwire_la_SOURCES += \
 	src/connector/checkpoint_folder.c src/connector/checkpoint_folder.h \
 	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
 	src/connector/crew.c src/connector/crew.h \
+	src/connector/identity.c src/connector/identity.h \
 	src/connector/lane.c src/connector/lane.h \
+	src/connector/lineage.c src/connector/lineage.h \
 	src/connector/pour.c src/connector/pour.h \
 	src/connector/query_id.c src/connector/query_id.h \
 	src/connector/split.c src/connector/split.h \

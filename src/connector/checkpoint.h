@@ -4,6 +4,7 @@
 
 #include "src/connector/checkpoint_folder.h"
 #include "src/connector/checkpoint_text.h"
+#include "src/connector/lineage.h"
 
 typedef enum {
     KW_STAGE_NEW,     /* Nothing says yet where batch 0 starts. */
@@ -53,5 +54,25 @@ KW_MUST_USE kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_bookmark 
 
 /* Records that the sink has the batch. The next one starts at its end. */
 KW_MUST_USE kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
+
+/* What a checkpoint says, for those who only look. */
+typedef struct {
+    char query_id[KW_QUERY_ID_SIZE];
+    int64_t planned, committed;       /* The newest id in each log, or -1. */
+    int64_t planned_ms, committed_ms; /* When each of those was planned, since 1970, or -1. */
+    /* Where they end. For an id of -1, where batch 0 starts, or empty if nothing says yet. */
+    kw_positions planned_end, committed_end;
+    bool offsets_v2, commits_v2;
+    int64_t lineage_id; /* The batch whose start `lineage` describes, or -1 if `kwire/` says nothing. */
+    kw_lineage lineage;
+} kw_checkpoint_view;
+
+/*
+ * Reads the checkpoint at `path` without locking, creating or tidying anything, so a stream may be running on
+ * it. KW_ERR_CHECKPOINT if it is damaged or is no checkpoint. Deinit `out` after a failure too.
+ */
+KW_MUST_USE kw_status kw_checkpoint_peek(const kw_config *config, const char *path, kw_checkpoint_view *out,
+                                         kw_error *err);
+void kw_checkpoint_view_deinit(kw_checkpoint_view *view);
 
 #endif
