@@ -24,7 +24,7 @@ static const struct {
 };
 
 #define NO_SECURITY "this version of kwire has no TLS or SASL"
-#define NO_COMMITS "kwire commits no offsets; a stream keeps its position in checkpointLocation"
+#define NO_COMMITS "a stream keeps its position in checkpointLocation; commitOffsets copies it to a group"
 #define NO_PLUGINS "kwire loads no plug-ins"
 #define ONLY_BYTES "keys and values are always bytes"
 #define ONE_PARTITIONER "keys are placed as by the Java client; give rows a partition to place them yourself"
@@ -65,7 +65,7 @@ static const char *const idle[] = {
     /* The Java client's */
     "auto.commit.interval.ms", "auto.include.jmx.reporter", "bootstrap.controllers",
     "bootstrap.resolve.timeout.ms", "buffer.memory.allocation.strategy", "check.crcs", "client.dns.lookup",
-    "client.rack", "enable.metrics.push", "group.id", "group.instance.id", "group.protocol",
+    "client.rack", "enable.metrics.push", "group.instance.id", "group.protocol",
     "group.remote.assignor", "heartbeat.interval.ms", "internal.throw.on.fetch.stable.offset.unsupported",
     "max.poll.interval.ms", "metadata.cluster.check.enable", "metadata.max.idle.ms", "metric.reporters",
     "metrics.num.samples", "metrics.recording.level", "metrics.sample.window.ms",

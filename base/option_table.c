@@ -44,13 +44,11 @@ bool kw_option_same(const char *name, const char *other) {
 /* Options of Spark's and Databricks' connectors. Calling them unknown would send people hunting for a typo.
  */
 static const char *const absent[] = {
-    "bytesEstimateWindowLength",
     "databricks.serviceCredential",
     "endingOffsetsByTimestamp",
     "endingTimestamp",
     "fetchOffset.numRetries",
     "fetchOffset.retryIntervalMs",
-    "groupIdPrefix",
     "maxTriggerDelay",
     "minOffsetsPerTrigger",
     "partition.metadata.cache.ttl.ms",

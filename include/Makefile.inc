@@ -5,7 +5,8 @@ pkginclude_HEADERS = \
 	include/kwire/kwire.h \
 	include/kwire/lookup.h \
 	include/kwire/producer.h \
-	include/kwire/progress.h include/kwire/query.h \
+	include/kwire/progress.h \
+	include/kwire/query.h \
 	include/kwire/reader.h \
 	include/kwire/record.h \
 	include/kwire/sink.h \

@@ -24,3 +24,10 @@ libkwire_la_SOURCES += \
 	src/connector/trigger.c src/connector/trigger.h \
 	src/connector/task.c src/connector/task.h
 libkwire_la_SOURCES += src/connector/writer.c
+libkwire_la_SOURCES += \
+	src/connector/lag.c src/connector/lag.h \
+	src/connector/metrics.c src/connector/metrics.h \
+	src/connector/mirror.c src/connector/mirror.h \
+	src/connector/progress.c src/connector/progress.h \
+	src/connector/progress_file.c src/connector/progress_file.h \
+	src/connector/progress_json.c src/connector/progress_json.h

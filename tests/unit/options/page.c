@@ -26,7 +26,8 @@ static const char other_clients[] =
     "  `enable.auto.commit`, serializers, interceptors, partitioners, `transactional.id`, `ssl.*`, `sasl.*`, "
     "and any\n"
     "  `security.protocol` but `PLAINTEXT`. This version has no TLS or SASL.\n"
-    "- The rest, such as `group.id` and `session.timeout.ms`, are accepted. One warning lists them as having "
+    "- The rest, such as `group.instance.id` and `session.timeout.ms`, are accepted. One warning lists them "
+    "as having "
     "no\n"
     "  effect, together with any option above that does not apply to the command.\n";
 
