@@ -16,7 +16,7 @@ static void release_text(kw_config *config, kw_option_id id) {
     config->values[id].text = NULL;
 }
 
-static void restore_default(kw_config *config, kw_option_id id) {
+void kw_config_reset(kw_config *config, kw_option_id id) {
     const kw_option *row = kw_option_at(id);
     release_text(config, id);
     config->values[id].number = 0;
@@ -36,7 +36,7 @@ kw_status kw_config_new(const kw_allocator *allocator, kw_config **out, kw_error
     if (!config) return kw_error_nomem(err, "the options");
     config->allocator = allocator;
     config->logger = kw_logger_default();
-    for (kw_option_id id = 0; id < KW_OPT_COUNT; id++) restore_default(config, id);
+    for (kw_option_id id = 0; id < KW_OPT_COUNT; id++) kw_config_reset(config, id);
     *out = config;
     return KW_OK;
 }
@@ -71,7 +71,7 @@ static kw_status set_row(kw_config *config, kw_option_meaning meaning, const cha
     const kw_option *row = meaning.row;
     kw_option_id id = id_of(row);
     if (!value) {
-        restore_default(config, id);
+        kw_config_reset(config, id);
         return KW_OK;
     }
     kw_bytes text = kw_bytes_of(value);

@@ -30,6 +30,9 @@ struct kw_config {
 
 KW_MUST_USE kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err);
 
+/* Restores the default. */
+void kw_config_reset(kw_config *config, kw_option_id id);
+
 /* As kw_config_set(), but a message quotes `shown` in place of the value. */
 KW_MUST_USE kw_status kw_config_set_shown(kw_config *config, const char *name, const char *value,
                                           const char *shown, kw_error *err);

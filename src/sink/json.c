@@ -1,0 +1,195 @@
+/* The sink json:DIR. Each lane prints into a file of its own; the outbox makes a batch of them appear once.
+ */
+#include "base/alloc.h"
+#include "base/error.h"
+#include "net/file.h"
+#include "src/format/layout.h"
+#include "src/sink/options.h"
+#include "src/sink/outbox.h"
+#include "src/sink/rows.h"
+
+#include <pthread.h>
+
+typedef struct json_sink json_sink;
+
+typedef struct {
+    json_sink *sink;
+    int fd; /* -1 until the batch has text for it. */
+    kw_path path;
+    kw_rows rows;
+} lane;
+
+struct json_sink {
+    kw_config *config;
+    pthread_mutex_t lock; /* For `outbox`, while lanes write. */
+    kw_outbox outbox;
+    lane own; /* For rows that come on the query's thread. */
+};
+
+/* Lanes */
+
+static kw_status drain(void *context, kw_bytes text) {
+    lane *l = context;
+    const kw_system *system = l->sink->outbox.system;
+    if (l->fd < 0) {
+        (void)pthread_mutex_lock(&l->sink->lock);
+        l->path = kw_outbox_add_file(&l->sink->outbox);
+        (void)pthread_mutex_unlock(&l->sink->lock);
+        l->fd = system->open(system->context, l->path.text, KW_OPEN_REPLACE);
+    }
+    int result = l->fd < 0 ? l->fd : kw_file_write_all(system, l->fd, text);
+    return kw_outbox_check(result, "write rows to", l->path.text, &l->rows.failure);
+}
+
+static int close_file(lane *l) {
+    const kw_system *system = l->sink->outbox.system;
+    int result = l->fd < 0 ? 0 : system->close(system->context, l->fd);
+    l->fd = -1;
+    kw_rows_discard(&l->rows);
+    return result;
+}
+
+static kw_status lane_write(void *context, const kw_records *records, kw_error *err) {
+    lane *l = context;
+    if (records->count == 0) return KW_OK;
+    (void)pthread_mutex_lock(&l->sink->lock);
+    kw_status status = kw_outbox_admit(&l->sink->outbox, records, err);
+    (void)pthread_mutex_unlock(&l->sink->lock);
+    if (status != KW_OK || kw_outbox_has_batch(&l->sink->outbox)) return status;
+    return kw_rows_print(&l->rows, records, err);
+}
+
+static kw_status lane_commit(void *context, int64_t batch_id, kw_error *err) {
+    (void)batch_id;
+    lane *l = context;
+    const kw_system *system = l->sink->outbox.system;
+    kw_status status = kw_rows_flush(&l->rows, err);
+    if (status == KW_OK && l->fd >= 0)
+        status = kw_outbox_check(system->sync(system->context, l->fd), "sync", l->path.text, err);
+    int closed = close_file(l);
+    return status == KW_OK ? kw_outbox_check(closed, "write rows to", l->path.text, err) : status;
+}
+
+static kw_status lane_abandon(void *context, int64_t batch_id, kw_error *err) {
+    (void)batch_id;
+    (void)err;
+    (void)close_file(context);
+    return KW_OK;
+}
+
+static kw_status lane_init(lane *l, json_sink *sink, kw_error *err) {
+    *l = (lane){.sink = sink, .fd = -1};
+    return kw_rows_init(&l->rows, sink->config, drain, l, err);
+}
+
+static void lane_deinit(lane *l) {
+    (void)close_file(l);
+    kw_rows_deinit(&l->rows);
+}
+
+static void lane_release(void *context) {
+    lane *l = context;
+    lane_deinit(l);
+    kw_free(l->sink->config->allocator, l);
+}
+
+/* The sink */
+
+static kw_status json_fork(void *context, kw_sink *out, kw_error *err) {
+    json_sink *sink = context;
+    lane *l = kw_alloc(sink->config->allocator, sizeof *l);
+    if (!l) return kw_error_nomem(err, "a thread's output");
+    kw_status status = lane_init(l, sink, err);
+    if (status != KW_OK) {
+        lane_release(l);
+        return status;
+    }
+    *out = (kw_sink){
+        .size = sizeof *out,
+        .context = l,
+        .write = lane_write,
+        .commit = lane_commit,
+        .abandon = lane_abandon,
+        .release = lane_release,
+    };
+    return KW_OK;
+}
+
+static kw_status json_open(void *context, const kw_sink_info *info, kw_error *err) {
+    return kw_outbox_open(&((json_sink *)context)->outbox, info, err);
+}
+
+static kw_status json_begin(void *context, int64_t batch_id, kw_error *err) {
+    return kw_outbox_begin(&((json_sink *)context)->outbox, batch_id, err);
+}
+
+static kw_status json_write(void *context, const kw_records *records, kw_error *err) {
+    return lane_write(&((json_sink *)context)->own, records, err);
+}
+
+static kw_status json_commit(void *context, int64_t batch_id, kw_error *err) {
+    json_sink *sink = context;
+    kw_status status = lane_commit(&sink->own, batch_id, err);
+    if (status == KW_OK) return kw_outbox_commit(&sink->outbox, err);
+    kw_outbox_abandon(&sink->outbox);
+    return status;
+}
+
+static kw_status json_abandon(void *context, int64_t batch_id, kw_error *err) {
+    json_sink *sink = context;
+    kw_status status = lane_abandon(&sink->own, batch_id, err);
+    kw_outbox_abandon(&sink->outbox);
+    return status;
+}
+
+static void json_release(void *context) {
+    json_sink *sink = context;
+    kw_config *config = sink->config;
+    if (sink->own.sink) lane_deinit(&sink->own);
+    kw_outbox_close(&sink->outbox);
+    (void)pthread_mutex_destroy(&sink->lock);
+    kw_free(config->allocator, sink);
+    kw_config_free(config);
+}
+
+static void insist_on_json(kw_config *config) {
+    if (kw_format_of(config) == KW_FORMAT_JSON) kw_config_reset(config, KW_OPT_FORMAT);
+    kw_sink_ignore_layout(config, "--to json:DIR, which writes JSON rows");
+    kw_config_reset(config, KW_OPT_FORMAT);
+    kw_config_reset(config, KW_OPT_FORMAT_STRING);
+    kw_config_reset(config, KW_OPT_KEY_DELIMITER);
+}
+
+kw_status kw_sink_init_json(kw_sink *sink, const kw_config *config, const char *directory, kw_error *err) {
+    *sink = (kw_sink){.size = sizeof *sink};
+    json_sink *self = kw_alloc(config->allocator, sizeof *self);
+    if (!self) return kw_error_nomem(err, "the sink");
+    *self = (json_sink){.lock = PTHREAD_MUTEX_INITIALIZER};
+    kw_status status = kw_config_copy(config, &self->config, err);
+    if (status != KW_OK) {
+        kw_free(config->allocator, self);
+        return status;
+    }
+    insist_on_json(self->config);
+    status = kw_outbox_init(&self->outbox, self->config, directory, ".json", err);
+    if (status == KW_OK) status = lane_init(&self->own, self, err);
+    if (status != KW_OK) {
+        json_release(self);
+        return status;
+    }
+    kw_config_set_log(self->config, KW_LOG_WARNING, NULL, NULL); /* Lanes would repeat the warnings. */
+    *sink = (kw_sink){
+        .size = sizeof *sink,
+        .context = self,
+        .open = json_open,
+        .begin = json_begin,
+        .write = json_write,
+        .commit = json_commit,
+        .abandon = json_abandon,
+        .release = json_release,
+        .fork = json_fork,
+        .any_order = true,
+        .memory = kw_rows_memory(config),
+    };
+    return KW_OK;
+}

@@ -1,0 +1,299 @@
+#include "src/sink/outbox.h"
+
+#include "base/error.h"
+#include "net/file.h"
+#include "net/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define MANIFEST "_manifest"
+#define MANIFEST_SIZE_MAX (256 * KW_MIB)
+#define STAGED_PREFIX ".batch-%" PRId64 "-"
+#define ID_CHARACTERS "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+/* Names */
+
+static kw_path join(const char *directory, const char *name) {
+    kw_path path;
+    int size = snprintf(path.text, sizeof path.text, "%s/%s", directory, name);
+    if (size < 0 || (size_t)size >= sizeof path.text) path.text[0] = '\0'; /* Never another file's name. */
+    return path;
+}
+
+static kw_path staged(const kw_outbox *box, int64_t batch_id, int64_t file) {
+    char name[64];
+    (void)snprintf(name, sizeof name, STAGED_PREFIX "%" PRId64 ".tmp", batch_id, file);
+    return join(box->stage, name);
+}
+
+static kw_path visible(const kw_outbox *box, int64_t batch_id, int64_t file) {
+    char name[KW_QUERY_ID_MAX + 64];
+    (void)snprintf(name, sizeof name, "part-%s-%010" PRId64 "-%03" PRId64 "%s", box->query_id, batch_id, file,
+                   box->suffix);
+    return join(box->path, name);
+}
+
+kw_status kw_outbox_check(int result, const char *action, const char *path, kw_error *err) {
+    if (result >= 0) return KW_OK;
+    return kw_error_set(err, KW_ERR_SYSTEM, "cannot %s %s: %s", action, path, strerror(-result));
+}
+
+static kw_status look_for(const kw_outbox *box, const char *path, bool *found, kw_error *err) {
+    int fd = box->system->open(box->system->context, path, KW_OPEN_READ);
+    *found = fd >= 0;
+    if (*found) (void)box->system->close(box->system->context, fd);
+    return fd == -ENOENT || fd == -ENOTDIR ? KW_OK : kw_outbox_check(fd, "open", path, err);
+}
+
+/* The manifest */
+
+static kw_status load(const kw_outbox *box, kw_manifest *out, kw_error *err) {
+    kw_path path = join(box->stage, MANIFEST);
+    bool found;
+    kw_status status = look_for(box, path.text, &found, err);
+    if (status != KW_OK || !found) return status;
+    kw_buffer text = kw_buffer_make(box->config->allocator, MANIFEST_SIZE_MAX);
+    status = kw_file_read(box->system, path.text, &text, err);
+    if (status == KW_OK) status = kw_manifest_parse(kw_buffer_bytes(&text), out, err);
+    if (status == KW_ERR_INPUT) kw_error_prefix(err, "cannot use %s: ", path.text);
+    kw_buffer_deinit(&text);
+    return status;
+}
+
+static kw_status store(const kw_outbox *box, const kw_manifest *manifest, kw_error *err) {
+    kw_buffer text = kw_buffer_make(box->config->allocator, MANIFEST_SIZE_MAX);
+    kw_manifest_write(manifest, &text);
+    kw_status status = text.status == KW_OK ? kw_file_publish(box->system, box->config->allocator, box->stage,
+                                                              MANIFEST, kw_buffer_bytes(&text), true, err)
+                                            : kw_error_nomem(err, "a manifest");
+    kw_buffer_deinit(&text);
+    return status;
+}
+
+/* With `again`, a file that is gone was moved the first time. */
+static kw_status reveal(const kw_outbox *box, const kw_manifest *batch, bool again, kw_error *err) {
+    for (int64_t i = 0; i < batch->files; i++) {
+        kw_path from = staged(box, batch->batch_id, i), to = visible(box, batch->batch_id, i);
+        int result = box->system->rename(box->system->context, from.text, to.text, true);
+        if (result < 0 && !(again && result == -ENOENT))
+            return kw_outbox_check(result, "create", to.text, err);
+    }
+    return kw_directory_sync(box->system, box->path, err);
+}
+
+typedef struct {
+    const kw_outbox *outbox;
+    char spared[32];
+} sweeper;
+
+static void sweep_one(void *state, const char *name) {
+    const sweeper *s = state;
+    const kw_system *system = s->outbox->system;
+    if (name[0] == '.' && strncmp(name, s->spared, strlen(s->spared)) != 0)
+        (void)system->remove(system->context, join(s->outbox->stage, name).text);
+}
+
+/* What stays behind does no harm: a file is emptied before it is written, and shown only if it was. */
+static void sweep(const kw_outbox *box, int64_t spared_batch) {
+    sweeper s = {.outbox = box};
+    (void)snprintf(s.spared, sizeof s.spared, STAGED_PREFIX, spared_batch);
+    (void)box->system->list(box->system->context, box->stage, sweep_one, &s);
+}
+
+/* Opening */
+
+static kw_status refuse_sparks(const kw_outbox *box, kw_error *err) {
+    bool found;
+    kw_status status = look_for(box, join(box->path, "_spark_metadata").text, &found, err);
+    if (status != KW_OK || !found) return status;
+    return kw_error_set(err, KW_ERR_CONFIG,
+                        "%s holds _spark_metadata, so Spark reads only the files listed there and would not "
+                        "see kwire's; write to another folder",
+                        box->path);
+}
+
+kw_status kw_outbox_init(kw_outbox *box, const kw_config *config, const char *path, const char *suffix,
+                         kw_error *err) {
+    *box = (kw_outbox){.config = config, .system = kw_system_of(config), .suffix = suffix, .lock = -1};
+    box->committed = box->pending = kw_manifest_make(config->allocator);
+    size_t size = path ? strlen(path) : 0;
+    if (size == 0) return kw_error_set(err, KW_ERR_CONFIG, "the sink needs a folder, as in json:out");
+    if (size > KW_OUTBOX_PATH_MAX)
+        return kw_error_set(err, KW_ERR_CONFIG, "the sink's folder has a path of over %d bytes",
+                            KW_OUTBOX_PATH_MAX);
+    if (strstr(path, "://"))
+        return kw_error_set(err, KW_ERR_CONFIG, "the sink's folder must be a local path, not a URL");
+    memcpy(box->path, path, size + 1);
+    return refuse_sparks(box, err);
+}
+
+static kw_status lock_stage(kw_outbox *box, kw_error *err) {
+    int fd = box->system->open(box->system->context, box->stage, KW_OPEN_READ);
+    if (fd < 0) return kw_outbox_check(fd, "open", box->stage, err);
+    int result = box->system->lock(box->system->context, fd);
+    if (result >= 0) {
+        box->lock = fd;
+        return KW_OK;
+    }
+    (void)box->system->close(box->system->context, fd);
+    if (result != -EAGAIN) return kw_outbox_check(result, "lock", box->stage, err);
+    return kw_error_set(
+        err, KW_ERR_CONFIG,
+        "another query with the id %s is writing to %s; is one checkpoint a copy of the other?",
+        box->query_id, box->path);
+}
+
+/* The last run may have died before any of its syncs, so nothing that it left counts as durable yet. */
+static kw_status recover(kw_outbox *box, kw_error *err) {
+    kw_status status = load(box, &box->committed, err);
+    if (status != KW_OK) return status;
+    if (box->committed.batch_id < 0) {
+        kw_status unreadable = kw_directory_sync(box->system, join(box->path, "..").text, NULL);
+        (void)unreadable; /* Then the folder was not made by kwire, which would have needed to read it. */
+    } else {
+        status = kw_directory_sync(box->system, box->stage, err);
+    }
+    if (status == KW_OK) status = reveal(box, &box->committed, true, err);
+    if (status == KW_OK) sweep(box, -1);
+    return status;
+}
+
+kw_status kw_outbox_open(kw_outbox *box, const kw_sink_info *info, kw_error *err) {
+    kw_outbox_close(box);
+    if (info->stream && !info->checkpointed)
+        return kw_error_set(err, KW_ERR_CONFIG,
+                            "a stream to a folder needs checkpointLocation, or a restart would repeat or "
+                            "miss rows");
+    size_t size = strlen(info->query_id);
+    if (size == 0 || size > KW_QUERY_ID_MAX || strspn(info->query_id, ID_CHARACTERS) != size)
+        return kw_error_set(err, KW_ERR_CONFIG, "the query's id \"%.100s\" is not a UUID", info->query_id);
+    memcpy(box->query_id, info->query_id, size + 1);
+    (void)snprintf(box->stage, sizeof box->stage, "%s/_kwire-%s", box->path, box->query_id);
+    box->replays = info->checkpointed;
+
+    kw_status status = refuse_sparks(box, err);
+    if (status == KW_OK) status = kw_directory_make(box->system, box->config->allocator, box->stage, err);
+    if (status == KW_OK) status = lock_stage(box, err);
+    return status == KW_OK && box->replays ? recover(box, err) : status;
+}
+
+void kw_outbox_close(kw_outbox *box) {
+    if (box->lock >= 0) {
+        if (!box->replays) (void)box->system->remove(box->system->context, box->stage);
+        (void)box->system->close(box->system->context, box->lock);
+    }
+    box->lock = -1;
+    kw_manifest_deinit(&box->committed);
+    kw_manifest_deinit(&box->pending);
+}
+
+/* Batches */
+
+static kw_status rolled_back(const kw_outbox *box, kw_error *err) {
+    kw_error_prefix(err, "the checkpoint was rolled back behind %s: ", box->path);
+    kw_error_append(err, "; restore the later checkpoint, or write to another folder");
+    return KW_ERR_CONFIG;
+}
+
+kw_status kw_outbox_begin(kw_outbox *box, int64_t batch_id, kw_error *err) {
+    if (box->lock < 0) return kw_error_set(err, KW_ERR_USAGE, "a sink's open comes before its begin");
+    kw_manifest_deinit(&box->pending);
+    box->pending.batch_id = batch_id;
+    if (batch_id >= box->committed.batch_id) return KW_OK;
+    kw_error_format(err, KW_ERR_CONFIG, "it is at batch %" PRId64 ", and the folder has batch %" PRId64,
+                    batch_id, box->committed.batch_id);
+    return rolled_back(box, err);
+}
+
+/* A checkpoint that is one batch behind plans that batch anew, and it may then end sooner or later. */
+kw_status kw_outbox_admit(kw_outbox *box, const kw_records *records, kw_error *err) {
+    kw_span span = {(char *)records->topic, records->partition, records->items[0].offset,
+                    records->items[records->count - 1].offset};
+    bool replay = kw_outbox_has_batch(box);
+    const kw_span *known = kw_spans_find(replay ? &box->committed.rows : &box->committed.ahead, &span);
+    bool fits = replay ? known && span.first >= known->first && span.last <= known->last
+                       : !known || span.first > known->last;
+    if (fits) return kw_spans_cover(&box->pending.rows, &span) ? KW_OK : kw_error_nomem(err, "a manifest");
+    kw_error_format(err, KW_ERR_CONFIG, "batch %" PRId64 " has rows of %.250s-%" PRId32 " that %s",
+                    box->pending.batch_id, span.topic, span.partition,
+                    replay ? "it did not have when it was committed" : "are there already");
+    return rolled_back(box, err);
+}
+
+kw_path kw_outbox_add_file(kw_outbox *box) {
+    return staged(box, box->pending.batch_id, box->pending.files++);
+}
+
+/* Adds to `ahead` each of `spans` whose end the batch has not reached. */
+static kw_status note_ahead(const kw_outbox *box, const kw_spans *spans, kw_spans *ahead, bool *any,
+                            kw_error *err) {
+    for (size_t i = 0; i < spans->count; i++) {
+        const kw_span *span = &spans->items[i], *seen = kw_spans_find(&box->pending.rows, span);
+        if (seen && seen->last >= span->last) continue;
+        if (!kw_spans_cover(ahead, span)) return kw_error_nomem(err, "a manifest");
+        *any = true;
+    }
+    return KW_OK;
+}
+
+/* A short replay is no fault yet: compaction or retention may have taken its last rows. */
+static kw_status commit_replay(kw_outbox *box, kw_error *err) {
+    bool fell_short = false;
+    kw_status status = note_ahead(box, &box->committed.rows, &box->committed.ahead, &fell_short, err);
+    return status == KW_OK && fell_short ? store(box, &box->committed, err) : status;
+}
+
+/* Files that others have tampered with: a manifest that was deleted, or a stage that was tidied. */
+static kw_status check_files(const kw_outbox *box, kw_error *err) {
+    for (int64_t i = 0; i < box->pending.files; i++) {
+        kw_path from = staged(box, box->pending.batch_id, i), to = visible(box, box->pending.batch_id, i);
+        bool waiting, shown = false;
+        kw_status status = look_for(box, from.text, &waiting, err);
+        if (status == KW_OK) status = look_for(box, to.text, &shown, err);
+        if (status != KW_OK) return status;
+        if (!waiting) return kw_outbox_check(-ENOENT, "commit", from.text, err);
+        if (shown)
+            return kw_error_set(err, KW_ERR_CONFIG,
+                                "%s exists, but the query's " MANIFEST " does not name it; restore that, or "
+                                "write to another folder",
+                                to.text);
+    }
+    return KW_OK;
+}
+
+static kw_status commit_files(kw_outbox *box, kw_error *err) {
+    bool any = false;
+    kw_status status = note_ahead(box, &box->committed.ahead, &box->pending.ahead, &any, err);
+    if (status == KW_OK) status = check_files(box, err);
+    if (status == KW_OK && box->replays) status = kw_directory_sync(box->system, box->stage, err);
+    if (status == KW_OK && box->replays) status = store(box, &box->pending, err);
+    if (status != KW_OK) return status;
+
+    status = reveal(box, &box->pending, false, err);
+    /* No replay will finish this batch, so it is taken back. */
+    for (int64_t i = 0; status != KW_OK && !box->replays && i < box->pending.files; i++)
+        (void)box->system->remove(box->system->context, visible(box, box->pending.batch_id, i).text);
+    return status;
+}
+
+kw_status kw_outbox_commit(kw_outbox *box, kw_error *err) {
+    if (kw_outbox_has_batch(box)) return commit_replay(box, err);
+    if (box->pending.files == 0) return KW_OK;
+    kw_status status = commit_files(box, err);
+    if (status != KW_OK) {
+        kw_outbox_abandon(box);
+        return status;
+    }
+    kw_manifest_deinit(&box->committed);
+    box->committed = box->pending;
+    box->pending = kw_manifest_make(box->config->allocator);
+    return KW_OK;
+}
+
+/* Only the disk knows whether a manifest that failed to be stored took effect. */
+void kw_outbox_abandon(kw_outbox *box) {
+    kw_manifest stored = kw_manifest_make(box->config->allocator);
+    if (box->lock >= 0 && load(box, &stored, NULL) == KW_OK) sweep(box, stored.batch_id);
+    kw_manifest_deinit(&stored);
+}
