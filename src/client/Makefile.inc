@@ -13,6 +13,7 @@ libkwire_la_SOURCES += \
 	src/client/nodes.c src/client/nodes.h \
 	src/client/offset_apis.c \
 	src/client/offsets.c src/client/offsets.h \
+	src/client/outlet.c src/client/outlet.h \
 	src/client/producer.c \
 	src/client/queue.c src/client/queue.h \
 	src/client/reader.c \

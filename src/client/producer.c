@@ -1,27 +1,19 @@
 /* The caller's side of writing: choosing a partition, copying into a batch, and waiting. */
 #include "base/alloc.h"
-#include "base/sorted.h"
 #include "proto/murmur2.h"
+#include "src/client/outlet.h"
 #include "src/client/sender.h"
 
 #define FIRST_BATCH_SIZE 512
 #define GIVEN_UP_MS 2000 /* A caller that still waits to send is woken, and tries again, each second. */
 
-typedef struct {
-    kw_topic *topic;
-    kw_queue **queues; /* By partition; NULL until it is written to. */
-    size_t queue_capacity;
-    kw_queue *sticky; /* Takes the records without a key, until its batch closes. */
-} outlet;
-
 struct kw_producer {
     kw_service service;
     kw_sender sender;
-    size_t batch_size, record_max;
-    bool ignore_keys, creates_topics;
+    size_t record_max;
+    bool ignore_keys;
 
-    outlet **outlets; /* By topic name. */
-    size_t outlet_count, outlet_capacity;
+    kw_outlets outlets;
 
     kw_time turned_at;
     bool sealed;           /* A batch has filled since then. */
@@ -35,89 +27,7 @@ static kw_producer *producer_of(kw_service *service) {
 }
 static kw_batch_pool *pool_of(kw_producer *p) { return &p->sender.queues.pool; }
 
-/* Topics and partitions */
-
-static int order_outlet(const void *name, const void *item) {
-    return strcmp(name, (*(outlet *const *)item)->topic->name);
-}
-
-static kw_status add_outlet(kw_producer *p, size_t at, const char *name, kw_error *err) {
-    kw_client *client = p->service.client;
-    const kw_allocator *allocator = client->net.allocator;
-    outlet **outlets =
-        kw_grow(allocator, p->outlets, &p->outlet_capacity, p->outlet_count + 1, sizeof *outlets);
-    if (outlets) p->outlets = outlets;
-    outlet *o = outlets ? kw_calloc(allocator, 1, sizeof *o) : NULL;
-    if (!o) return kw_error_nomem(err, "a topic");
-    kw_status status = kw_topology_use(&client->topology, name, client->net.loop.now, &o->topic, err);
-    if (status != KW_OK) {
-        kw_free(allocator, o);
-        return status;
-    }
-    o->topic->creators += p->creates_topics;
-    memmove(outlets + at + 1, outlets + at, (p->outlet_count++ - at) * sizeof *outlets);
-    outlets[at] = o;
-    p->sender.wants_id = true; /* It can come while the metadata does. */
-    return KW_OK;
-}
-
-static void remove_outlet(kw_producer *p, size_t at) {
-    const kw_allocator *allocator = p->service.client->net.allocator;
-    outlet *o = p->outlets[at];
-    memmove(p->outlets + at, p->outlets + at + 1, (--p->outlet_count - at) * sizeof *p->outlets);
-    o->topic->creators -= p->creates_topics;
-    kw_topic_release(o->topic);
-    for (size_t i = 0; i < o->queue_capacity; i++) kw_free(allocator, o->queues[i]);
-    kw_free(allocator, o->queues);
-    kw_free(allocator, o);
-}
-
-/* Finds a message's topic, once it is known to exist and to have the partition. */
-static kw_status find_outlet(kw_producer *p, const kw_message *m, outlet **out, kw_error *err) {
-    if (!m->topic) return kw_error_set(err, KW_ERR_INPUT, "a record has no topic");
-    size_t at;
-    bool known = kw_search(m->topic, p->outlets, p->outlet_count, sizeof *p->outlets, order_outlet, &at);
-    kw_status status = known ? KW_OK : add_outlet(p, at, m->topic, err);
-    if (status != KW_OK) return status;
-    status = kw_topic_check(p->service.client, p->outlets[at]->topic, m->partition, err);
-    if (status == KW_OK) *out = p->outlets[at];
-    if (status < 0 && !p->outlets[at]->queues) remove_outlet(p, at);
-    return status;
-}
-
-static kw_queue *add_queue(kw_producer *p, outlet *o, size_t partition) {
-    const kw_allocator *allocator = p->service.client->net.allocator;
-    kw_queue **queues = kw_grow(allocator, o->queues, &o->queue_capacity, partition + 1, sizeof *queues);
-    if (!queues) return NULL;
-    o->queues = queues;
-    queues[partition] = kw_alloc(allocator, sizeof **queues);
-    if (queues[partition])
-        kw_queue_init(queues[partition], &p->sender.queues, o->topic, (int32_t)partition, p->batch_size);
-    return queues[partition];
-}
-
-static kw_queue *queue_at(kw_producer *p, outlet *o, size_t partition) {
-    return partition < o->queue_capacity && o->queues[partition] ? o->queues[partition]
-                                                                 : add_queue(p, o, partition);
-}
-
-/* The next partition in turn that has a leader, if any has (KIP-480). It inherits what is known of sizes. */
-static kw_queue *next_sticky(kw_producer *p, outlet *o) {
-    const kw_queue *before = o->sticky;
-    size_t count = o->topic->partition_count;
-    size_t partition =
-        before ? (size_t)before->partition : kw_loop_random(&p->service.client->net.loop, (uint32_t)count);
-    for (size_t i = 0; i < count; i++) {
-        partition = (partition + 1) % count;
-        if (o->topic->partitions[partition].leader) break;
-    }
-    kw_queue *q = queue_at(p, o, partition);
-    if (q && before) {
-        q->last_size = before->last_size;
-        q->batch_size = KW_MIN(q->batch_size, before->batch_size);
-    }
-    return q;
-}
+/* Batches */
 
 static bool is_full(const kw_queue *q, size_t bound) {
     return q->open && q->open->builder.size + bound > q->batch_size;
@@ -129,15 +39,14 @@ static void seal_if_full(kw_producer *p, kw_queue *q, size_t bound) {
     p->sealed = true;
 }
 
-static kw_queue *choose_queue(kw_producer *p, outlet *o, const kw_message *m, size_t bound) {
-    if (m->partition >= 0) return queue_at(p, o, (size_t)m->partition);
+static kw_queue *choose_queue(kw_producer *p, kw_outlet *o, const kw_message *m, size_t bound) {
+    if (m->partition >= 0) return kw_outlet_queue(&p->outlets, o, (size_t)m->partition);
     if (m->key.data && !p->ignore_keys)
-        return queue_at(p, o, (size_t)kw_partition_for_key(m->key, (int32_t)o->topic->partition_count));
+        return kw_outlet_queue(&p->outlets, o,
+                               (size_t)kw_partition_for_key(m->key, (int32_t)o->topic->partition_count));
     if (o->sticky) seal_if_full(p, o->sticky, bound);
-    return o->sticky && o->sticky->open ? o->sticky : next_sticky(p, o);
+    return o->sticky && o->sticky->open ? o->sticky : kw_outlet_next_sticky(&p->outlets, o);
 }
-
-/* Batches */
 
 static kw_status open_batch(kw_producer *p, kw_queue *q, size_t bound) {
     kw_client *client = p->service.client;
@@ -197,7 +106,7 @@ static kw_status check_message(const kw_producer *p, const kw_message *m, size_t
 typedef struct {
     int64_t wall_ms; /* Or KW_NOW, until a message needs it. */
     const char *topic;
-    outlet *outlet; /* Of `topic`, or NULL. */
+    kw_outlet *outlet; /* Of `topic`, or NULL. */
 } send_state;
 
 static kw_status accept(kw_producer *p, const kw_message *m, send_state *state, kw_error *err) {
@@ -208,7 +117,8 @@ static kw_status accept(kw_producer *p, const kw_message *m, send_state *state, 
         m->partition >= (int64_t)state->outlet->topic->partition_count) {
         state->outlet = NULL;
         state->topic = m->topic;
-        status = find_outlet(p, m, &state->outlet, err);
+        p->sender.wants_id |= p->outlets.count == 0; /* It can come while the metadata does. */
+        status = kw_outlets_find(&p->outlets, m, &state->outlet, err);
         if (status != KW_OK) return status;
     }
     kw_queue *q = choose_queue(p, state->outlet, m, bound);
@@ -402,14 +312,14 @@ static void configure_sizes(kw_producer *p, const kw_net *net) {
     size_t pool_limit = pool_of(p)->limit =
         KW_MIN(kw_config_size(net->config, KW_OPT_BUFFER_MEMORY), ceiling / 2);
     size_t batch_max = KW_MIN(request_max, KW_MIN(pool_limit / 2, net->budget.limit / 16));
-    p->batch_size = KW_MIN(kw_config_size(net->config, KW_OPT_BATCH_SIZE), batch_max);
+    p->outlets.batch_size = KW_MIN(kw_config_size(net->config, KW_OPT_BATCH_SIZE), batch_max);
     p->record_max = KW_MIN(request_max, ceiling - sizeof(uint64_t)) - KW_BATCH_HEADER_SIZE;
     if (kw_config_given(net->config, KW_OPT_BATCH_SIZE) &&
-        p->batch_size < kw_config_size(net->config, KW_OPT_BATCH_SIZE))
+        p->outlets.batch_size < kw_config_size(net->config, KW_OPT_BATCH_SIZE))
         kw_log(net->logger, KW_LOG_WARNING,
                "kafka.batch.size is held to %zu bytes by kafka.max.request.size, "
                "kafka.buffer.memory or memoryLimit",
-               p->batch_size);
+               p->outlets.batch_size);
 }
 
 kw_status kw_producer_new(kw_client *client, kw_delivery_fn *on_delivery, void *context, kw_producer **out,
@@ -422,11 +332,12 @@ kw_status kw_producer_new(kw_client *client, kw_delivery_fn *on_delivery, void *
     if (!p) return kw_error_nomem(err, "a producer");
     kw_service_start(&p->service, client, &methods);
     kw_sender_init(&p->sender, client);
+    p->outlets.queues = &p->sender.queues;
     pool_of(p)->on_delivery = on_delivery;
     pool_of(p)->context = context;
     pool_of(p)->tag_size = on_delivery ? sizeof(uint64_t) : 0;
     p->ignore_keys = kw_config_number(client->config, KW_OPT_PARTITIONER_IGNORE_KEYS);
-    p->creates_topics = kw_config_number(client->config, KW_OPT_AUTO_CREATE_TOPICS);
+    p->outlets.creates_topics = kw_config_number(client->config, KW_OPT_AUTO_CREATE_TOPICS);
     p->blocked_since = KW_NEVER;
     configure_sizes(p, &client->net);
 
@@ -446,10 +357,9 @@ void kw_producer_free(kw_producer *p) {
     kw_error error;
     kw_error_format(&error, KW_ERR_USAGE, "the producer was freed before the record was acknowledged");
     abandon(p, &error);
-    while (p->outlet_count) remove_outlet(p, p->outlet_count - 1);
+    kw_outlets_deinit(&p->outlets);
     kw_sender_deinit(&p->sender);
     kw_compressor_free(pool_of(p)->compressor);
     kw_service_stop(&p->service);
-    kw_free(allocator, p->outlets);
     kw_free(allocator, p);
 }
