@@ -6,6 +6,7 @@ Exits with 1 if a target is missed or a contender loses records. The broker's ow
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import platform
 import random
@@ -15,8 +16,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -29,7 +30,10 @@ CONTENDERS = {
     "kwire": {
         "write": "{folder}/kwire write -b {bootstrap} -t {topic} --format lines {input}",
         "read": "{folder}/kwire read -b {bootstrap} -t {topic} --to noop",
+        "resume": "{folder}/kwire stream -b {bootstrap} -t {topic} --startingOffsets earliest --trigger availableNow"
+        " --checkpointLocation {folder}/{topic}",
     },
+    "spark": {"resume": "python {top}/bench/spark_job.py {bootstrap} {topic} {folder}/{topic}"},
     "librdkafka": {
         "write": "{folder}/librdkafka write {bootstrap} {topic} {partitions} {input}",
         "read": "{folder}/librdkafka read {bootstrap} {topic} {partitions}",
@@ -41,9 +45,13 @@ CONTENDERS = {
 }
 KWIRE_READ_LINES = "{folder}/kwire read -b {bootstrap} -t {topic} --format lines"
 
-# The most of a peer's CPU that kwire may use.
-TARGETS = {("write", "librdkafka"): Fraction(1, 6), ("read", "librdkafka"): Fraction(1, 3)}
-BASELINE = "librdkafka"
+# For each workload, a peer and the most of its costs that kwire may have.
+TARGETS = {
+    "write": ("librdkafka", {"cpu_s": Fraction(1, 6)}),
+    "read": ("librdkafka", {"cpu_s": Fraction(1, 3)}),
+    "resume": ("spark", {"wall_s": Fraction(1, 300), "peak_mib": Fraction(1, 40)}),
+}
+COST_NAMES = {"cpu_s": "CPU", "wall_s": "time", "peak_mib": "memory"}
 
 
 @dataclass(frozen=True)
@@ -74,18 +82,18 @@ class Bench:
                 file.write(b"".join(lines[: self.records - done]))
 
     def command(self, template: str, topic: str) -> list[str]:
-        words = [word.format(**vars(self), input=self.input, topic=topic) for word in template.split()]
+        words = [word.format(**vars(self), top=TOP, input=self.input, topic=topic) for word in template.split()]
         return ["timeout", "--foreground", str(TIMEOUT_S), *words]
 
     def run(self, template: str, topic: str) -> str:
         return output_of(self.command(template, topic))
 
-    def measure(self, template: str, topic: str) -> tuple[Cost, str]:
+    def measure(self, template: str, topic: str, env: dict[str, str] | None = None) -> tuple[Cost, str]:
         # A child of this process would start with Python's peak memory as its own; a child of time(1) does not.
         peak = self.folder / "peak"
         command = ["/usr/bin/time", "-f", "%M", "-o", str(peak), *self.command(template, topic)]
         cpu, wall = children_cpu_s(), time.monotonic()
-        output = output_of(command)
+        output = output_of(command, env)
         return Cost(children_cpu_s() - cpu, time.monotonic() - wall, int(peak.read_text()) / 1024), output
 
     def expect_all(self, who: str, tally: str) -> None:
@@ -111,8 +119,8 @@ class Bench:
         output_of([*tool, "--delete"])
 
 
-def output_of(command: list[str]) -> str:
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+def output_of(command: list[str], env: dict[str, str] | None = None) -> str:
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=env, check=False)
     if result.returncode != 0:
         sys.exit(f"exit status {result.returncode} from: {' '.join(command)}")
     return result.stdout.strip()
@@ -172,7 +180,36 @@ def tally_lines(command: list[str]) -> str:
     return f"{lines} {size - lines}"
 
 
-WORKLOADS = {"write": write_workload, "read": read_workload}
+@contextmanager
+def resume_workload(bench: Bench, contenders: list[str]) -> Iterator[Trial]:
+    """An availableNow run that finds one new record, from process start. The warm-up makes the checkpoint."""
+
+    def trial(name: str) -> Cost:
+        bench.run("{folder}/bare write {bootstrap} {topic} {partitions} {folder}/one", topics[name])
+        if name == "spark":
+            cost, output = bench.measure(CONTENDERS[name]["resume"], topics[name], spark_env)
+            rows, python_kib = map(int, output.split())
+            cost = replace(cost, peak_mib=cost.peak_mib + python_kib / 1024)
+        else:
+            cost, output = bench.measure(CONTENDERS[name]["resume"], topics[name])
+            rows = len(output.splitlines())
+        if rows != 1:
+            sys.exit(f"{name} read {rows} records, not 1")
+        return cost
+
+    (bench.folder / "one").write_bytes(b"x" * bench.size + b"\n")
+    if "spark" in contenders:
+        # Taken once, so that the script's own checks are not timed.
+        dump = "import json, os; print(json.dumps(dict(os.environ)))"
+        spark_env = json.loads(output_of([str(TOP / "scripts/spark"), "-c", dump]))
+        spark_env["SPARK_LOCAL_DIRS"] = str(bench.folder)
+    with ExitStack() as stack:
+        topics = {name: stack.enter_context(bench.new_topic()) for name in contenders}
+        yield trial
+
+
+WORKLOADS = {"write": write_workload, "read": read_workload, "resume": resume_workload}
+BULK_WORKLOADS = ["write", "read"]  # The default. They move --records records.
 
 
 def medians(trial: Trial, contenders: list[str], runs: int) -> dict[str, Cost]:
@@ -196,21 +233,21 @@ def medians(trial: Trial, contenders: list[str], runs: int) -> dict[str, Cost]:
 
 def report(workload: str, costs: dict[str, Cost], records: int) -> bool:
     """Prints one workload's table and targets, and tells whether none was missed."""
-    print(f"\n{workload:<12}{'CPU s':>9}{'ns/record':>11}{'wall s':>9}{'peak MiB':>10}  CPU / {BASELINE}'s")
+    peer, limits = TARGETS[workload]
+    print(f"\n{workload:<12}{'CPU s':>9}{'ns/record':>11}{'wall s':>9}{'peak MiB':>10}  CPU / {peer}'s")
     for name, cost in costs.items():
-        share = f"1/{costs[BASELINE].cpu_s / cost.cpu_s:.1f}" if BASELINE in costs and name != BASELINE else "-"
-        per_record = cost.cpu_s / records * 1e9
-        print(f"{name:<12}{cost.cpu_s:>9.3f}{per_record:>11.0f}{cost.wall_s:>9.2f}{cost.peak_mib:>10.1f}  {share}")
+        share = f"1/{costs[peer].cpu_s / cost.cpu_s:.1f}" if peer in costs and name != peer else "-"
+        per_record = f"{cost.cpu_s / records * 1e9:.0f}" if workload in BULK_WORKLOADS else "-"
+        print(f"{name:<12}{cost.cpu_s:>9.3f}{per_record:>11}{cost.wall_s:>9.3f}{cost.peak_mib:>10.1f}  {share}")
     met = True
-    for (work, peer), limit in TARGETS.items():
-        if work != workload:
-            continue
+    for kind, limit in limits.items():
         verdict = "not measured"
         if "kwire" in costs and peer in costs:
-            within = costs["kwire"].cpu_s <= costs[peer].cpu_s * limit
-            verdict = "met" if within else "MISSED"
+            ours, theirs = getattr(costs["kwire"], kind), getattr(costs[peer], kind)
+            within = ours <= theirs * limit
+            verdict = f"{'met' if within else 'MISSED'}, with 1/{theirs / ours:.1f}"
             met = met and within
-        print(f"Target: kwire uses at most {limit} of {peer}'s CPU: {verdict}", flush=True)
+        print(f"Target: kwire uses at most {limit} of {peer}'s {COST_NAMES[kind]}: {verdict}", flush=True)
     return met
 
 
@@ -226,7 +263,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", type=positive, default=100, help="bytes in a record; default: %(default)s")
     parser.add_argument("--partitions", type=positive, default=16, help="default: %(default)s")
     parser.add_argument("--runs", type=positive, default=3, help="runs of each contender; default: %(default)s")
-    parser.add_argument("--only", choices=WORKLOADS, action="append", help="run just this workload")
+    parser.add_argument(
+        "--only",
+        choices=WORKLOADS,
+        action="append",
+        help="run just this workload; resume, against Spark, runs only if named",
+    )
     parser.add_argument("--without", choices=CONTENDERS, action="append", default=[], help="leave out a contender")
     # From bench/run, which first asks what to build.
     parser.add_argument("--list", action="store_true", help=argparse.SUPPRESS)
@@ -237,18 +279,21 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = parse_arguments()
-    chosen = [name for name in CONTENDERS if name not in args.without]
+    workloads = args.only or BULK_WORKLOADS
+    chosen = [name for name, can in CONTENDERS.items() if name not in args.without and can.keys() & workloads]
     if args.list:
         print(*chosen)
         return 0
     bench = Bench(args.folder, args.bootstrap, args.records, args.size, args.partitions)
-    bench.make_input()
-    print(f"{args.records:,} records of {args.size} bytes over {args.partitions} partitions; medians of {args.runs}")
+    if set(workloads) & set(BULK_WORKLOADS):
+        bench.make_input()
+        print(f"{args.records:,} ", end="")
+    print(f"records of {args.size} bytes over {args.partitions} partitions; medians of {args.runs}")
     print(f"{platform.machine()}, {os.cpu_count()} cores", flush=True)
     if "librdkafka" in chosen:
         print("librdkafka", bench.run("{folder}/librdkafka version", ""), flush=True)
     met = True
-    for workload in args.only or WORKLOADS:
+    for workload in workloads:
         contenders = [name for name in chosen if workload in CONTENDERS[name]]
         with WORKLOADS[workload](bench, contenders) as trial:
             met &= report(workload, medians(trial, contenders, args.runs), args.records)
