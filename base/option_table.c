@@ -45,19 +45,9 @@ bool kw_option_same(const char *name, const char *other) {
  */
 static const char *const absent[] = {
     "databricks.serviceCredential",
-    "endingOffsetsByTimestamp",
-    "endingTimestamp",
-    "fetchOffset.numRetries",
-    "fetchOffset.retryIntervalMs",
-    "maxTriggerDelay",
-    "minOffsetsPerTrigger",
-    "partition.metadata.cache.ttl.ms",
-    "startingOffsetsByTimestamp",
-    "startingOffsetsByTimestampStrategy",
-    "startingTimestamp",
 };
 
-kw_option_meaning kw_option_resolve(const char *name) {
+static kw_option_meaning resolve(const char *name) {
     for (size_t i = 0; i < KW_OPT_COUNT; i++)
         if (kw_option_same(name, rows[i].name)) return (kw_option_meaning){.row = &rows[i]};
     for (size_t i = 0; i < KW_COUNT_OF(absent); i++)
@@ -65,6 +55,14 @@ kw_option_meaning kw_option_resolve(const char *name) {
             return (kw_option_meaning){.refusal = "this version of kwire lacks that option of Spark's"};
     const char *setting = kw_option_after(name, KW_KAFKA_PREFIX);
     return setting ? kw_option_foreign(setting) : (kw_option_meaning){0};
+}
+
+kw_option_meaning kw_option_resolve(const char *name) {
+    const char *twin = kw_option_after(name, KW_SINK_PREFIX);
+    if (!twin || !kw_option_after(twin, KW_KAFKA_PREFIX)) return resolve(name);
+    kw_option_meaning meaning = resolve(twin);
+    meaning.for_sink = true;
+    return meaning;
 }
 
 const kw_option *kw_option_find(const char *name) { return name ? kw_option_resolve(name).row : NULL; }

@@ -3,7 +3,9 @@ libkwire_la_SOURCES += \
 	src/connector/bound.c src/connector/bound.h \
 	src/connector/checkpoint.c src/connector/checkpoint.h \
 	src/connector/checkpoint_folder.c src/connector/checkpoint_folder.h \
+	src/connector/checkpoint_lineage.c src/connector/checkpoint_lineage.h \
 	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
+	src/connector/continuity.c src/connector/continuity.h \
 	src/connector/crew.c src/connector/crew.h \
 	src/connector/identity.c src/connector/identity.h \
 	src/connector/lane.c src/connector/lane.h \
@@ -14,10 +16,12 @@ libkwire_la_SOURCES += \
 	src/connector/loss.c src/connector/loss.h \
 	src/connector/pattern.c src/connector/pattern.h \
 	src/connector/plan.c src/connector/plan.h \
+	src/connector/planner.c src/connector/planner.h \
 	src/connector/positions.c src/connector/positions.h \
 	src/connector/positions_json.c src/connector/positions_json.h \
 	src/connector/query.c \
 	src/connector/read.c src/connector/read.h \
+	src/connector/real_time.c src/connector/real_time.h \
 	src/connector/source.c src/connector/source.h \
 	src/connector/stream.c src/connector/stream.h \
 	src/connector/subscription.c src/connector/subscription.h \

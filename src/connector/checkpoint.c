@@ -2,19 +2,28 @@
 
 #include "base/error.h"
 #include "net/system.h"
+#include "src/connector/checkpoint_lineage.h"
 
 #define BATCHES_RETAINED 100 /* Before the newest: Spark's minBatchesToRetain. */
+#define PEEK_ATTEMPTS 20
 #define BATCH_ID_MAX (INT64_MAX / 2)
 
 static const kw_entry metadata_entry = {KW_METADATA, 0}, initial_entry = {KW_SOURCES, 0};
+static const char no_metadata[] =
+    "STREAMING_CHECKPOINT_MISSING_METADATA_FILE: it is missing, though batches have run";
 
 void kw_bookmark_deinit(kw_bookmark *mark) {
     kw_positions_deinit(&mark->from);
     kw_positions_deinit(&mark->until);
+    kw_lineage_deinit(&mark->lineage);
+    kw_lineage_deinit(&mark->ahead);
 }
 
 static void advance(kw_bookmark *mark) {
-    *mark = (kw_bookmark){mark->batch_id + 1, KW_STAGE_STARTED, .from = mark->until, .until = mark->from};
+    *mark = (kw_bookmark){mark->batch_id + 1,  KW_STAGE_STARTED,       .from = mark->until,
+                          .until = mark->from, .lineage = mark->ahead, .ahead = mark->lineage};
+    kw_lineage_rewind(&mark->lineage, &mark->from);
+    kw_positions_clear(&mark->ahead.resume);
 }
 
 kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *err) {
@@ -31,6 +40,13 @@ kw_status kw_checkpoint_path(const char *location, const char **out, kw_error *e
                             KW_FOLDER_PATH_MAX);
     *out = path;
     return KW_OK;
+}
+
+/* `path` may be NULL. */
+static kw_checkpoint make(const kw_config *config, const char *path) {
+    kw_buffer none = kw_buffer_make(config->allocator, SIZE_MAX); /* For parts of a file, which is bounded. */
+    return (kw_checkpoint){
+        path != NULL, kw_folder_make(config, path), {.conf = none, .source_name = none}, .spare_lineage = -1};
 }
 
 /* Adds the file and the remedy to a KW_ERR_CHECKPOINT. Passes any other status on. */
@@ -60,6 +76,7 @@ static kw_status load(kw_checkpoint *checkpoint, kw_entry entry, const char *why
     case KW_SOURCES: status = kw_initial_offsets_parse(text, out, err); break;
     case KW_OFFSETS: status = kw_offset_file_parse(text, &checkpoint->dialect, out, err); break;
     case KW_COMMITS: status = kw_commit_file_parse(text, &checkpoint->dialect, err); break;
+    case KW_LINEAGE: assert(false);
     }
     return blame(checkpoint, entry, status, err);
 }
@@ -71,10 +88,19 @@ static kw_status load_end(kw_checkpoint *checkpoint, int64_t id, kw_positions *o
     return status == KW_END ? load(checkpoint, initial_entry, why, out, err) : status;
 }
 
-static kw_status recover_batch(kw_checkpoint *checkpoint, int64_t planned, int64_t committed,
-                               kw_bookmark *mark, kw_error *err) {
+static kw_status check_logs(const kw_checkpoint *checkpoint, int64_t planned, int64_t committed,
+                            kw_error *err) {
     if (planned > BATCH_ID_MAX)
         return refuse(checkpoint, (kw_entry){KW_OFFSETS, planned}, "its number is too high for a batch", err);
+    if (committed <= planned) return KW_OK;
+    return refuse(checkpoint, (kw_entry){KW_COMMITS, committed},
+                  planned >= 0 ? "CONCURRENT_STREAM_LOG_UPDATE: it commits a batch that is not in offsets/"
+                               : "STATE_STORE_CHECKPOINT_LOCATION_NOT_EMPTY: offsets/ has no batch",
+                  err);
+}
+
+static kw_status recover_batch(kw_checkpoint *checkpoint, int64_t planned, int64_t committed,
+                               kw_bookmark *mark, kw_error *err) {
     kw_status status = KW_OK;
     if (committed >= 0) status = load(checkpoint, (kw_entry){KW_COMMITS, committed}, "it is gone", NULL, err);
     /* Spark needs the batch before, even if the newest is committed. The newest comes last, for its dialect.
@@ -102,6 +128,38 @@ static kw_status recover_start(kw_checkpoint *checkpoint, const kw_shelf_content
     return status == KW_END ? KW_OK : status;
 }
 
+/* Batches have run since file `id` was written. Without the offsets of that time, all may have moved. */
+static kw_status age_lineage(const kw_checkpoint *checkpoint, int64_t id, kw_bookmark *mark, kw_error *err) {
+    kw_checkpoint past = make(checkpoint->folder.config, checkpoint->folder.root);
+    kw_positions then = kw_positions_make(past.folder.config->allocator);
+    kw_status status = load_end(&past, id - 1, &then, err);
+    if (status == KW_ERR_CHECKPOINT) kw_positions_clear(&then);
+    if (status == KW_ERR_CHECKPOINT || status == KW_OK) kw_lineage_age(&mark->lineage, &then, &mark->from);
+    kw_positions_deinit(&then);
+    kw_checkpoint_close(&past);
+    return status == KW_ERR_CHECKPOINT ? KW_OK : status;
+}
+
+/* Sets `*found` to the file in `kwire/` that it went by, or -1. */
+static kw_status recover_lineage(kw_checkpoint *checkpoint, kw_bookmark *mark, int64_t *found,
+                                 kw_error *err) {
+    kw_folder *folder = &checkpoint->folder;
+    int64_t id = mark->batch_id, newest_known = id + (mark->stage == KW_STAGE_PLANNED);
+    kw_shelf_contents files;
+    kw_status status = kw_folder_scan(folder, KW_LINEAGE, id, &files, err);
+    *found = mark->stage == KW_STAGE_NEW ? -1 : files.from >= 0 ? files.from : files.before;
+    if (status != KW_OK || *found < 0) return status;
+    status = kw_lineage_load(folder, *found, &mark->lineage, err);
+    if (status == KW_OK && *found < id) status = age_lineage(checkpoint, *found, mark, err);
+    if (status == KW_OK && *found == id && newest_known > id)
+        status = kw_lineage_load(folder, id + 1, &mark->ahead, err);
+    if (*found > id) kw_positions_clear(&mark->lineage.resume);
+    /* Batches were removed by hand, and Spark may have run others in their place. */
+    if (*found > newest_known) kw_positions_clear(&mark->lineage.epochs);
+    kw_lineage_rewind(&mark->lineage, &mark->from);
+    return status == KW_END ? KW_OK : status;
+}
+
 static kw_status add_metadata(kw_checkpoint *checkpoint, kw_error *err) {
     kw_folder *folder = &checkpoint->folder;
     kw_status status = kw_query_id_draw(folder->config, checkpoint->query_id, err);
@@ -124,29 +182,27 @@ static kw_status tidy(kw_folder *folder, int64_t planned, kw_error *err) {
 static kw_status recover(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
     kw_folder *folder = &checkpoint->folder;
     kw_shelf_contents offsets, commits;
-    kw_status status = kw_folder_scan(folder, KW_OFFSETS, &offsets, err);
-    if (status == KW_OK) status = kw_folder_scan(folder, KW_COMMITS, &commits, err);
+    kw_status status = kw_folder_scan(folder, KW_OFFSETS, 0, &offsets, err);
+    if (status == KW_OK) status = kw_folder_scan(folder, KW_COMMITS, 0, &commits, err);
     if (status != KW_OK) return status;
     bool begun = offsets.newest >= 0;
-    if (commits.newest > offsets.newest)
-        return refuse(checkpoint, (kw_entry){KW_COMMITS, commits.newest},
-                      begun ? "CONCURRENT_STREAM_LOG_UPDATE: it commits a batch that is not in offsets/"
-                            : "STATE_STORE_CHECKPOINT_LOCATION_NOT_EMPTY: offsets/ has no batch",
-                      err);
+    status = check_logs(checkpoint, offsets.newest, commits.newest, err);
+    if (status != KW_OK) return status;
 
-    const char *why = "STREAMING_CHECKPOINT_MISSING_METADATA_FILE: it is missing, though batches have run";
-    kw_status metadata = load(checkpoint, metadata_entry, begun ? why : NULL, NULL, err);
+    kw_status metadata = load(checkpoint, metadata_entry, begun ? no_metadata : NULL, NULL, err);
     if (metadata < 0) return metadata;
     status = begun ? recover_batch(checkpoint, offsets.newest, commits.newest, mark, err)
                    : recover_start(checkpoint, &offsets, &commits, mark, err);
+    int64_t lineage = -1;
+    if (status == KW_OK) status = recover_lineage(checkpoint, mark, &lineage, err);
+    if (status == KW_OK) status = kw_lineage_tidy(checkpoint, mark, lineage, err);
     if (status == KW_OK) status = tidy(folder, offsets.newest, err);
     return status == KW_OK && metadata == KW_END ? add_metadata(checkpoint, err) : status;
 }
 
 kw_status kw_checkpoint_open(kw_checkpoint *checkpoint, const kw_config *config, const char *path,
                              kw_bookmark *mark, kw_error *err) {
-    kw_buffer none = kw_buffer_make(config->allocator, SIZE_MAX); /* For parts of a file, which is bounded. */
-    *checkpoint = (kw_checkpoint){.durable = path != NULL, .dialect = {.conf = none, .source_name = none}};
+    *checkpoint = make(config, path);
     if (!path) return kw_query_id_draw(config, checkpoint->query_id, err);
     kw_status status = kw_folder_open(&checkpoint->folder, config, path, err);
     return status == KW_OK ? recover(checkpoint, mark, err) : status;
@@ -176,7 +232,8 @@ static kw_status save(kw_checkpoint *checkpoint, kw_shelf shelf, const kw_bookma
 
 kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
     assert(mark->stage == KW_STAGE_NEW);
-    kw_status status = save(checkpoint, KW_SOURCES, mark, err);
+    kw_status status = kw_lineage_save(checkpoint, mark, err);
+    if (status == KW_OK) status = save(checkpoint, KW_SOURCES, mark, err);
     if (status == KW_OK) mark->stage = KW_STAGE_STARTED;
     return status;
 }
@@ -197,6 +254,71 @@ kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_er
 kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err) {
     assert(mark->stage == KW_STAGE_PLANNED);
     kw_status status = save(checkpoint, KW_COMMITS, mark, err);
-    if (status == KW_OK) advance(mark);
+    if (status != KW_OK) return status;
+    advance(mark);
+    mark->lineage_saved = true;
+    return KW_OK;
+}
+
+/* Looking on */
+
+static kw_status peek_end(kw_checkpoint *checkpoint, int64_t id, kw_positions *end, int64_t *ms,
+                          kw_error *err) {
+    kw_status status =
+        id < 0 ? load(checkpoint, initial_entry, NULL, end, err) : load_end(checkpoint, id, end, err);
+    *ms = id < 0 ? -1 : checkpoint->dialect.planned_ms;
+    return status == KW_END ? KW_OK : status;
+}
+
+/* Commits are listed first, so that a running stream cannot put them ahead of the plans. */
+static kw_status peek(kw_checkpoint *checkpoint, kw_checkpoint_view *view, kw_error *err) {
+    kw_folder *folder = &checkpoint->folder;
+    kw_shelf_contents commits, offsets, lineage;
+    kw_status status = kw_folder_scan(folder, KW_COMMITS, 0, &commits, err);
+    if (status == KW_OK) status = kw_folder_scan(folder, KW_OFFSETS, 0, &offsets, err);
+    if (status == KW_OK)
+        status = load(checkpoint, metadata_entry, offsets.newest >= 0 ? no_metadata : NULL, NULL, err);
+    if (status == KW_END)
+        return kw_error_set(err, KW_ERR_CHECKPOINT, "%s is no checkpoint: it has no file named metadata",
+                            folder->root);
+    if (status == KW_OK) status = check_logs(checkpoint, offsets.newest, commits.newest, err);
+    if (status != KW_OK) return status;
+    memcpy(view->query_id, checkpoint->query_id, sizeof view->query_id);
+    view->planned = offsets.newest;
+    view->committed = commits.newest;
+    if (view->committed >= 0)
+        status = load(checkpoint, (kw_entry){KW_COMMITS, view->committed}, "it is gone", NULL, err);
+    if (status == KW_OK)
+        status = peek_end(checkpoint, view->committed, &view->committed_end, &view->committed_ms, err);
+    if (status == KW_OK)
+        status = peek_end(checkpoint, view->planned, &view->planned_end, &view->planned_ms, err);
+    view->offsets_v2 = checkpoint->dialect.offsets_v2;
+    view->commits_v2 = checkpoint->dialect.commits_v2;
+    if (status == KW_OK) status = kw_folder_scan(folder, KW_LINEAGE, 0, &lineage, err);
+    if (status != KW_OK || lineage.newest < 0) return status;
+    status = kw_lineage_load(folder, lineage.newest, &view->lineage, err);
+    if (status == KW_OK) view->lineage_id = lineage.newest;
     return status;
+}
+
+kw_status kw_checkpoint_peek(const kw_config *config, const char *path, kw_checkpoint_view *out,
+                             kw_error *err) {
+    kw_positions none = kw_positions_make(config->allocator);
+    *out = (kw_checkpoint_view){.planned_end = none,
+                                .committed_end = none,
+                                .lineage_id = -1,
+                                .lineage = kw_lineage_make(config->allocator)};
+    kw_checkpoint checkpoint = make(config, path);
+    kw_status status = KW_END;
+    /* A running stream may take a file away between the listing and the reading. */
+    for (int i = 0; i < PEEK_ATTEMPTS && status != KW_OK && status != KW_ERR_NOMEM; i++)
+        status = peek(&checkpoint, out, err);
+    kw_checkpoint_close(&checkpoint);
+    return status == KW_END ? KW_OK : status;
+}
+
+void kw_checkpoint_view_deinit(kw_checkpoint_view *view) {
+    kw_positions_deinit(&view->planned_end);
+    kw_positions_deinit(&view->committed_end);
+    kw_lineage_deinit(&view->lineage);
 }

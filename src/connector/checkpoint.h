@@ -17,10 +17,17 @@ typedef struct {
     int64_t batch_id;
     kw_stage stage;
     kw_positions from, until;
+    kw_lineage lineage; /* Of `from`. */
+    kw_lineage ahead;   /* Of `until`, once the batch has been read. */
+    bool lineage_saved;
 } kw_bookmark;
 
 static inline kw_bookmark kw_bookmark_make(const kw_allocator *allocator) {
-    return (kw_bookmark){.from = kw_positions_make(allocator), .until = kw_positions_make(allocator)};
+    kw_positions none = kw_positions_make(allocator);
+    return (kw_bookmark){.from = none,
+                         .until = none,
+                         .lineage = kw_lineage_make(allocator),
+                         .ahead = kw_lineage_make(allocator)};
 }
 
 void kw_bookmark_deinit(kw_bookmark *mark);
@@ -30,6 +37,7 @@ typedef struct {
     kw_folder folder;
     kw_dialect dialect;
     char query_id[KW_QUERY_ID_SIZE];
+    int64_t spare_lineage; /* The older file in `kwire/`, or -1. */
 } kw_checkpoint;
 
 /* The local path in a `checkpointLocation`, as a view of it. Touches no file. */
@@ -49,10 +57,13 @@ void kw_checkpoint_close(kw_checkpoint *checkpoint);
 /* Records `from` as the start of batch 0. */
 KW_MUST_USE kw_status kw_checkpoint_start(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
-/* Records `until`, before any of the batch's rows leave, and drops the oldest batch's files. */
+/* Records `until`, before the sink commits, and drops the oldest batch's files. */
 KW_MUST_USE kw_status kw_checkpoint_plan(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
-/* Records that the sink has the batch. The next one starts at its end. */
+/* Records `ahead`, after the batch was read and before the sink commits. The stage stays. */
+KW_MUST_USE kw_status kw_checkpoint_note(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
+
+/* Records that the sink has the batch. The next one starts where it stopped. */
 KW_MUST_USE kw_status kw_checkpoint_commit(kw_checkpoint *checkpoint, kw_bookmark *mark, kw_error *err);
 
 /* What a checkpoint says, for those who only look. */

@@ -14,9 +14,13 @@ static kw_status failed(int result, const char *action, const char *path, kw_err
     return kw_error_set(err, KW_ERR_SYSTEM, "cannot %s %s: %s", action, path, strerror(-result));
 }
 
+kw_folder kw_folder_make(const kw_config *config, const char *root) {
+    return (kw_folder){config, root, -1, kw_buffer_make(config->allocator, FILE_SIZE_MAX)};
+}
+
 kw_status kw_folder_open(kw_folder *folder, const kw_config *config, const char *root, kw_error *err) {
     const kw_system *system = kw_system_of(config);
-    *folder = (kw_folder){config, root, -1, kw_buffer_make(config->allocator, FILE_SIZE_MAX)};
+    *folder = kw_folder_make(config, root);
     kw_status status = kw_directory_make(system, config->allocator, root, err);
     if (status != KW_OK) return status;
     folder->lock = system->open(system->context, root, KW_OPEN_READ);
@@ -41,7 +45,8 @@ static kw_path path_on(const kw_folder *folder, kw_shelf shelf, const char *name
     static const char *const directories[] = {[KW_METADATA] = "",
                                               [KW_SOURCES] = "/sources/0",
                                               [KW_OFFSETS] = "/offsets",
-                                              [KW_COMMITS] = "/commits"};
+                                              [KW_COMMITS] = "/commits",
+                                              [KW_LINEAGE] = "/kwire"};
     kw_path path;
     (void)snprintf(path.text, sizeof path.text, "%s%s%s%.255s", folder->root, directories[shelf],
                    name ? "/" : "", name ? name : "");
@@ -87,15 +92,25 @@ static role role_of(kw_shelf shelf, const char *name, int64_t *id) {
 typedef struct {
     kw_shelf shelf;
     kw_shelf_contents contents;
+    int64_t pivot;
     int64_t oldest, newest; /* The ids to keep. */
     kw_buffer *litter;      /* Terminated names of what is not to be kept. May be NULL. */
 } survey;
+
+static void note_id(kw_shelf_contents *contents, int64_t pivot, int64_t id) {
+    contents->newest = KW_MAX(contents->newest, id);
+    if (id < pivot) {
+        contents->before = KW_MAX(contents->before, id);
+    } else if (contents->from < 0 || id < contents->from) {
+        contents->from = id;
+    }
+}
 
 static void note_name(void *state, const char *name) {
     survey *s = state;
     int64_t id;
     role found = role_of(s->shelf, name, &id);
-    if (found == FILE_PROPER) s->contents.newest = KW_MAX(s->contents.newest, id);
+    if (found == FILE_PROPER) note_id(&s->contents, s->pivot, id);
     if (found == STRANGER) {
         (void)snprintf(s->contents.stranger, sizeof s->contents.stranger, "%s", name);
     } else if (s->litter && (found == TEMPORARY || id < s->oldest || id > s->newest)) {
@@ -110,8 +125,9 @@ static kw_status walk(const kw_folder *folder, survey *s, kw_error *err) {
     return result < 0 && result != -ENOENT ? failed(result, "list", directory.text, err) : KW_OK;
 }
 
-kw_status kw_folder_scan(const kw_folder *folder, kw_shelf shelf, kw_shelf_contents *out, kw_error *err) {
-    survey s = {.shelf = shelf, .contents.newest = -1};
+kw_status kw_folder_scan(const kw_folder *folder, kw_shelf shelf, int64_t pivot, kw_shelf_contents *out,
+                         kw_error *err) {
+    survey s = {.shelf = shelf, .contents = {-1, -1, -1, ""}, .pivot = pivot};
     kw_status status = walk(folder, &s, err);
     *out = s.contents;
     return status;
@@ -158,7 +174,8 @@ kw_status kw_folder_add(kw_folder *folder, kw_entry entry, kw_error *err) {
         return kw_error_set(err, KW_ERR_TOO_LARGE, "%s would be larger than %zu bytes; read fewer partitions",
                             path.text, FILE_SIZE_MAX);
 
-    kw_status status = probe(system, path.text, err);
+    bool replace = entry.shelf == KW_LINEAGE;
+    kw_status status = replace ? KW_END : probe(system, path.text, err);
     if (status == KW_OK) /* Spark takes no lock. */
         return kw_error_set(err, KW_ERR_CHECKPOINT,
                             "CONCURRENT_STREAM_LOG_UPDATE: %s has been written by another query; "
@@ -168,7 +185,15 @@ kw_status kw_folder_add(kw_folder *folder, kw_entry entry, kw_error *err) {
     if (status == KW_END) status = remove_name(folder, entry.shelf, name.checksum, err);
     if (status != KW_OK) return status;
     return kw_file_publish(system, folder->config->allocator, directory.text, name.file,
-                           kw_buffer_bytes(&folder->text), false, err);
+                           kw_buffer_bytes(&folder->text), replace, err);
+}
+
+kw_status kw_folder_move(const kw_folder *folder, kw_entry from, kw_entry to, kw_error *err) {
+    const kw_system *system = kw_system_of(folder->config);
+    kw_path old_path = kw_folder_path(folder, from), new_path = kw_folder_path(folder, to);
+    int result = system->rename(system->context, old_path.text, new_path.text, true);
+    if (result == -ENOENT) return KW_END;
+    return result < 0 ? failed(result, "rename", old_path.text, err) : KW_OK;
 }
 
 void kw_folder_remove(const kw_folder *folder, kw_entry entry) {

@@ -78,10 +78,13 @@ static kw_status keep(kw_buffer *buffer, kw_bytes text, kw_error *err) {
 }
 
 kw_status kw_offset_file_parse(kw_bytes text, kw_dialect *dialect, kw_positions *out, kw_error *err) {
-    kw_bytes conf, name = {0};
+    kw_bytes conf, stamp, name = {0};
     kw_status status = take_version(&text, &dialect->offsets_v2, err);
-    if (status == KW_OK) status = find_member(take_line(&text), "conf", &conf, err);
+    kw_bytes header = take_line(&text);
+    if (status == KW_OK) status = find_member(header, "conf", &conf, err);
+    if (status == KW_OK) status = find_member(header, "batchTimestampMs", &stamp, err);
     if (status != KW_OK) return status;
+    if (!kw_text_integer(stamp, &dialect->planned_ms)) dialect->planned_ms = -1;
 
     kw_bytes source = take_line(&text);
     if (source.size == 0) return damaged(err, "it has no line of offsets");

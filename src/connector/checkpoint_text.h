@@ -11,6 +11,7 @@
 typedef struct {
     bool offsets_v2, commits_v2;
     bool state_ids;        /* v2 commits have "stateUniqueIds". */
+    int64_t planned_ms;    /* Of the last offsets file, or -1. It is not copied. */
     kw_buffer conf;        /* Spark's settings, as JSON. Empty for none. */
     kw_buffer source_name; /* In v2 offsets. */
 } kw_dialect;

@@ -4,6 +4,8 @@
 #include "base/error.h"
 
 #define UNREADABLE "COULD_NOT_READ_OFFSET_RANGE"
+#define DROPPED "the partition was deleted or has left the subscription"
+#define CHANGED "PARTITION_OFFSET_CHANGED"
 
 static const struct {
     const char *condition, *cause;
@@ -19,17 +21,25 @@ static const struct {
                               "the partition is new, and already gone"},
     [KW_LOSS_NEW_NOT_AT_ZERO] = {"ADDED_PARTITION_DOES_NOT_START_FROM_OFFSET_ZERO",
                                  "the partition is new to the stream, and its log starts after them"},
-    [KW_LOSS_DROPPED] = {"PARTITIONS_DELETED", "the partition was deleted or has left the subscription"},
+    [KW_LOSS_DROPPED] = {"PARTITIONS_DELETED", DROPPED},
+    [KW_LOSS_DROPPED_IN_GROUP] = {"PARTITIONS_DELETED_AND_GROUP_ID_CONFIG_PRESENT", DROPPED},
     [KW_LOSS_BACKWARD] =
-        {"PARTITION_OFFSET_CHANGED",
-         "the stream is past them, yet the log ends before them: the topic was re-created or "
-         "truncated, or startingOffsets is too high"},
+        {CHANGED, "the stream is past them, yet the log ends before them: the topic was re-created or "
+                  "truncated, or startingOffsets is too high"},
+    [KW_LOSS_SHRUNK] = {CHANGED, "the stream is past them, yet the log ends below its position: the log was "
+                                 "truncated, or startingOffsets is too high"},
+    [KW_LOSS_REPLACED] = {CHANGED, "the topic was deleted and created again"},
+    [KW_LOSS_OTHER_CLUSTER] = {CHANGED, "they are on another cluster"},
+    [KW_LOSS_END_TOO_HIGH] = {UNREADABLE, "endingOffsets asks for them, but the log has not reached them"},
 };
+
+const char *kw_loss_condition(const kw_loss *loss) { return wordings[loss->kind].condition; }
 
 static void describe(const kw_loss *loss, kw_error *out) {
     const kw_range *range = &loss->range;
-    kw_error_format(out, KW_ERR_DATA_LOSS, "KAFKA_DATA_LOSS.%s: partition " KW_PARTITION_FORMAT " has lost ",
-                    wordings[loss->kind].condition, KW_PARTITION_ARG(&range->from));
+    kw_error_format(out, KW_ERR_DATA_LOSS, "KAFKA_DATA_LOSS.%s: partition " KW_PARTITION_FORMAT " %s ",
+                    kw_loss_condition(loss), KW_PARTITION_ARG(&range->from),
+                    loss->kind == KW_LOSS_END_TOO_HIGH ? "lacks" : "has lost");
     if (range->until > range->from.offset) {
         kw_error_append(out, "offsets %" PRId64 " to %" PRId64, range->from.offset, range->until - 1);
     } else {
@@ -37,8 +47,6 @@ static void describe(const kw_loss *loss, kw_error *out) {
     }
     kw_error_append(out, ": %s", wordings[loss->kind].cause);
 }
-
-const char *kw_loss_condition(const kw_loss *loss) { return wordings[loss->kind].condition; }
 
 void kw_losses_clear(kw_losses *losses) {
     losses->count = losses->unlisted = 0;
@@ -69,25 +77,31 @@ void kw_losses_move(kw_losses *from, kw_losses *to) {
     kw_losses_clear(from);
 }
 
-kw_status kw_loss_report(kw_losses *losses, const kw_loss *loss, kw_error *err) {
-    const kw_config *config = losses->config;
+static void go_on_without(kw_losses *losses, const kw_loss *loss, const char *why) {
     kw_error report;
     describe(loss, &report);
-    if (kw_config_number(config, KW_OPT_FAIL_ON_DATA_LOSS)) {
-        kw_error_append(&report,
-                        ". Either set failOnDataLoss=false to go on without them, or start again "
-                        "from offsets that exist (a stream needs a new checkpointLocation for that)");
-        return kw_error_copy(err, &report);
-    }
-    kw_error_append(&report, ". Since failOnDataLoss is false, going on ");
+    kw_error_append(&report, ". Since %s, going on ", why);
     if (loss->resume == KW_NOWHERE) {
         kw_error_append(&report, "without them");
     } else {
         kw_error_append(&report, "from offset %" PRId64, loss->resume);
     }
-    kw_log(&config->logger, KW_LOG_WARNING, "%s", report.message);
+    kw_log(&losses->config->logger, KW_LOG_WARNING, "%s", report.message);
     record(losses, *loss);
-    return KW_OK;
+}
+
+kw_status kw_loss_report(kw_losses *losses, const kw_loss *loss, kw_error *err) {
+    if (!kw_config_number(losses->config, KW_OPT_FAIL_ON_DATA_LOSS)) {
+        go_on_without(losses, loss, "failOnDataLoss is false");
+        return KW_OK;
+    }
+    describe(loss, err);
+    kw_error_append(
+        err, ". Either set failOnDataLoss=false to go on without them, or %s",
+        loss->kind == KW_LOSS_END_TOO_HIGH
+            ? "lower endingOffsets (-1 is the log's end)"
+            : "start again from offsets that exist (a stream needs a new checkpointLocation for that)");
+    return KW_ERR_DATA_LOSS;
 }
 
 kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t latest) {
@@ -115,20 +129,28 @@ static bool suffers(const plan *p, const kw_position *item, kw_loss *loss) {
         return vanished ? loss->kind == KW_LOSS_NEW_VANISHED
                         : loss->kind == KW_LOSS_NEW_NOT_AT_ZERO && earliest > 0;
     }
-    loss->range = (kw_range){.from = until ? *until : *from, .until = from->offset};
-    if (!until) return loss->kind == KW_LOSS_DROPPED;
-    if (earliest == KW_NOWHERE) loss->resume = until->offset;
-    return loss->kind == KW_LOSS_BACKWARD && until->offset < from->offset;
+    loss->range = (kw_range){.from = *from, .until = from->offset};
+    return !until && loss->kind >= KW_LOSS_DROPPED;
 }
 
 kw_status kw_loss_check_plan(kw_losses *losses, const kw_positions *from, const kw_positions *earliest,
-                             const kw_positions *until, kw_error *err) {
+                             const kw_positions *until, bool real_time, kw_error *err) {
     const plan p = {from, earliest, until};
     kw_status status = KW_OK;
-    for (kw_loss loss = {.kind = KW_LOSS_NEW_VANISHED}; loss.kind <= KW_LOSS_BACKWARD; loss.kind++) {
+    bool grouped = kw_config_given(losses->config, KW_OPT_GROUP_ID);
+    const kw_loss_kind order[] = {KW_LOSS_NEW_VANISHED, KW_LOSS_NEW_NOT_AT_ZERO,
+                                  grouped ? KW_LOSS_DROPPED_IN_GROUP : KW_LOSS_DROPPED};
+    for (size_t k = 0; k < KW_COUNT_OF(order); k++) {
+        kw_loss loss = {.kind = order[k]};
         const kw_positions *suspects = loss.kind < KW_LOSS_DROPPED ? earliest : from;
-        for (size_t i = 0; i < suspects->count && status == KW_OK; i++)
-            if (suffers(&p, &suspects->items[i], &loss)) status = kw_loss_report(losses, &loss, err);
+        for (size_t i = 0; i < suspects->count && status == KW_OK; i++) {
+            if (!suffers(&p, &suspects->items[i], &loss)) continue;
+            if (real_time && loss.kind == KW_LOSS_NEW_NOT_AT_ZERO) {
+                go_on_without(losses, &loss, "the trigger is realTime");
+            } else {
+                status = kw_loss_report(losses, &loss, err);
+            }
+        }
     }
     return status;
 }

@@ -16,8 +16,13 @@ typedef enum {
     /* Found while planning. */
     KW_LOSS_NEW_VANISHED,
     KW_LOSS_NEW_NOT_AT_ZERO,
-    KW_LOSS_DROPPED,  /* The range's end is unknown. */
-    KW_LOSS_BACKWARD, /* From the log's end to the stored offset. */
+    KW_LOSS_DROPPED,          /* The range's end is unknown. */
+    KW_LOSS_DROPPED_IN_GROUP, /* The same, under the name that Spark gives it with `kafka.group.id`. */
+    KW_LOSS_BACKWARD,         /* From the log's end to the stored offset. Nothing tells why. */
+    KW_LOSS_SHRUNK,           /* Likewise, or from where the log diverged, in what is still the same topic. */
+    KW_LOSS_REPLACED,         /* The topic has a new id, and ends below the stored offset. */
+    KW_LOSS_OTHER_CLUSTER,
+    KW_LOSS_END_TOO_HIGH, /* `endingOffsets` names offsets that the log has not reached. */
 } kw_loss_kind;
 
 typedef struct {
@@ -57,9 +62,12 @@ KW_MUST_USE kw_status kw_loss_report(kw_losses *losses, const kw_loss *loss, kw_
 /* What it means that a broker called the start of `unread` out of range, given the log's present bounds. */
 kw_loss kw_loss_out_of_range(const kw_range *unread, int64_t earliest, int64_t latest);
 
-/* Reports, in Spark's order, what a stream loses in going `from` to `until`. See kw_plan_ranges(). */
+/*
+ * Reports, in Spark's order, the partitions that come and go between `from` and `until`. See
+ * kw_plan_ranges(). As in Spark, one that joins in `real_time` may start past 0, with a warning.
+ */
 KW_MUST_USE kw_status kw_loss_check_plan(kw_losses *losses, const kw_positions *from,
                                          const kw_positions *earliest, const kw_positions *until,
-                                         kw_error *err);
+                                         bool real_time, kw_error *err);
 
 #endif

@@ -8,14 +8,13 @@ void kw_ranges_deinit(kw_ranges *ranges) {
     *ranges = (kw_ranges){.allocator = ranges->allocator};
 }
 
-kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, unsigned which,
+kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, bool skip_aged,
                            kw_positions *out, kw_error *err) {
     kw_positions_clear(out);
     kw_status status = KW_OK;
     for (size_t i = 0; i < until->count && status == KW_OK; i++) {
         const kw_position *end = &until->items[i], *start = kw_positions_find(from, end);
-        if (!start || (which & KW_PLAN_BACKWARD && start->offset > end->offset) ||
-            (which & KW_PLAN_FORWARD && start->offset < end->offset))
+        if (!start || (skip_aged && start->offset < end->offset))
             status = kw_positions_add(out, (kw_position){end->topic, end->partition, KW_EARLIEST}, err);
     }
     return status;
@@ -24,8 +23,7 @@ kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, 
 static int64_t start_of(const kw_position *stored, const kw_position *earliest, int64_t until) {
     if (!earliest) return stored ? stored->offset : until;
     if (earliest->offset < 0) return until;
-    if (!stored || stored->offset > until) return earliest->offset;
-    return KW_MAX(stored->offset, earliest->offset);
+    return stored ? KW_MAX(stored->offset, earliest->offset) : earliest->offset;
 }
 
 kw_status kw_plan_ranges(const kw_positions *from, const kw_positions *earliest, const kw_positions *until,
@@ -40,6 +38,16 @@ kw_status kw_plan_ranges(const kw_positions *from, const kw_positions *earliest,
         items[i] = (kw_range){{end->topic, end->partition, KW_MIN(start, end->offset)}, .until = end->offset};
     }
     return KW_OK;
+}
+
+int64_t kw_plan_backlog(const kw_positions *from, const kw_positions *latest) {
+    int64_t total = 0;
+    for (size_t i = 0; i < latest->count; i++) {
+        const kw_position *start = kw_positions_find(from, &latest->items[i]);
+        if (__builtin_add_overflow(total, latest->items[i].offset - (start ? start->offset : 0), &total))
+            return INT64_MAX;
+    }
+    return total;
 }
 
 int64_t kw_plan_size(const kw_ranges *ranges) {

@@ -22,14 +22,11 @@ typedef struct {
 
 void kw_ranges_deinit(kw_ranges *ranges);
 
-/* Besides new partitions, which ones are to start no sooner than their earliest offset. */
-enum {
-    KW_PLAN_BACKWARD = 1, /* Those whose end has fallen below their start: they begin again. */
-    KW_PLAN_FORWARD = 2,  /* Those with something to read: they skip what has aged out. */
-};
-
-/* Replaces `out` with the partitions whose earliest offset kw_plan_ranges() needs, each at KW_EARLIEST. */
-KW_MUST_USE kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, unsigned which,
+/*
+ * Replaces `out` with the partitions whose earliest offset kw_plan_ranges() needs, each at KW_EARLIEST: the
+ * new ones, and with `skip_aged` all that have something to read.
+ */
+KW_MUST_USE kw_status kw_plan_earliest(const kw_positions *from, const kw_positions *until, bool skip_aged,
                                        kw_positions *out, kw_error *err);
 
 /*
@@ -41,6 +38,10 @@ KW_MUST_USE kw_status kw_plan_ranges(const kw_positions *from, const kw_position
 
 /* `maxOffsetsPerTrigger`: shortens the ranges in proportion to their sizes. */
 void kw_plan_limit(kw_ranges *ranges, int64_t limit);
+
+/* What `minOffsetsPerTrigger` is held against: new partitions count from 0, and a log that shrank counts
+ * against. */
+int64_t kw_plan_backlog(const kw_positions *from, const kw_positions *latest);
 
 /* The number of offsets in all ranges, or INT64_MAX if that is less. */
 int64_t kw_plan_size(const kw_ranges *ranges);

@@ -51,7 +51,11 @@ static kw_status parse_partition_list(parser *p) {
 
 static kw_status parse_partition_offsets(parser *p) {
     if (advance(p) != KW_JSON_OBJECT) return expected(p, "an object of partitions and their offsets");
-    bool stored = p->form == KW_FORM_STORED;
+    static const char *const values[] = {
+        [KW_FORM_OPTION] = "an offset, -1 (latest) or -2 (earliest)",
+        [KW_FORM_STORED] = "an offset",
+        [KW_FORM_TIMES] = "milliseconds since 1970",
+    };
     kw_status status = KW_OK;
     while (status == KW_OK && advance(p) != KW_JSON_CLOSE) {
         int64_t partition, offset;
@@ -59,8 +63,8 @@ static kw_status parse_partition_offsets(parser *p) {
             !is_partition(partition))
             return expected(p, "a partition number");
         advance(p);
-        if (!kw_json_integer(p->token, &offset) || offset < (stored ? 0 : KW_EARLIEST))
-            return expected(p, stored ? "an offset" : "an offset, -1 (latest) or -2 (earliest)");
+        if (!kw_json_integer(p->token, &offset) || offset < (p->form == KW_FORM_OPTION ? KW_EARLIEST : 0))
+            return expected(p, values[p->form]);
         status = add(p, partition, offset);
     }
     return status;
@@ -103,6 +107,7 @@ kw_status kw_positions_parse(kw_bytes text, kw_positions_form form, kw_positions
     static const char *const examples[] = {
         [KW_FORM_OPTION] = "{\"topicA\":{\"0\":23,\"1\":-1},\"topicB\":{\"0\":-2}}",
         [KW_FORM_STORED] = "{\"topicA\":{\"0\":23,\"1\":7}}",
+        [KW_FORM_TIMES] = "{\"topicA\":{\"0\":1767225600000,\"1\":1767225600000}}",
         [KW_FORM_ASSIGNMENT] = "{\"topicA\":[0,1],\"topicB\":[2]}",
     };
     parser p = {.form = form, .out = out, .err = err};

@@ -10,6 +10,7 @@
 typedef enum {
     KW_FORM_OPTION,     /* {"t":{"0":23,"1":-1}} */
     KW_FORM_STORED,     /* The same, without -1 and -2. */
+    KW_FORM_TIMES,      /* Likewise, in milliseconds since 1970. */
     KW_FORM_ASSIGNMENT, /* {"t":[0,1]}, which gives offsets of 0. */
 } kw_positions_form;
 

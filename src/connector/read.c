@@ -9,21 +9,14 @@ typedef struct {
 /* The start is looked up before the end, so that a log which moves meanwhile cannot invert them. */
 static kw_status pin(kw_source *source, const kw_bounds *bounds, pins *p, kw_error *err) {
     kw_status status = kw_source_list(source, &p->latest, err);
-    if (status == KW_OK) status = kw_positions_copy(&p->latest, &p->from, err);
-    if (status == KW_OK) status = kw_positions_copy(&p->latest, &p->until, err);
-    if (status == KW_OK) status = kw_bound_apply(&bounds->start, &p->from, err);
-    if (status == KW_OK) status = kw_bound_apply(&bounds->end, &p->until, err);
-    if (status == KW_OK) status = kw_source_resolve(source, &p->from, err);
-    if (status == KW_OK) status = kw_source_resolve(source, &p->latest, err);
-    if (status != KW_OK) return status;
-
-    for (size_t i = 0; i < p->until.count; i++) {
-        int64_t *until = &p->until.items[i].offset, latest = p->latest.items[i].offset;
-        if (*until == KW_LATEST || latest < 0) *until = latest;
-    }
-    kw_positions_drop_unresolved(&p->from); /* Topics that matched the pattern, and were deleted since. */
-    kw_positions_drop_unresolved(&p->until);
-    return kw_bounds_check_order(&p->from, &p->until, "RESOLVED_START_OFFSET_GREATER_THAN_END_OFFSET", err);
+    if (status == KW_OK) status = kw_bound_resolve(&bounds->start, source, &p->latest, &p->from, err);
+    if (status == KW_OK) status = kw_bound_resolve(&bounds->end, source, &p->latest, &p->until, err);
+    /* Only an end that was spelled out can be past the log's. */
+    if (status == KW_OK)
+        status = bounds->end.listed && !bounds->end.timed ? kw_source_resolve(source, &p->latest, err)
+                                                          : kw_positions_copy(&p->until, &p->latest, err);
+    kw_positions_drop_unresolved(&p->latest);
+    return status == KW_OK ? kw_bounds_check_order(bounds, &p->from, &p->until, err) : status;
 }
 
 /* A read waits for no record that has yet to be written. */
@@ -31,9 +24,9 @@ static kw_status clip(kw_losses *losses, const kw_positions *latest, kw_ranges *
     kw_status status = KW_OK;
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         kw_range *range = &ranges->items[i];
-        int64_t log_end = kw_positions_find(latest, &range->from)->offset;
-        kw_loss loss = {KW_LOSS_PAST_END, *range, KW_NOWHERE};
-        loss.range.from.offset = KW_MAX(range->from.offset, log_end);
+        const kw_position *log_end = kw_positions_find(latest, &range->from);
+        kw_loss loss = {log_end ? KW_LOSS_END_TOO_HIGH : KW_LOSS_TOPIC_GONE, *range, KW_NOWHERE};
+        if (log_end) loss.range.from.offset = KW_MAX(range->from.offset, log_end->offset);
         if (loss.range.from.offset >= range->until) continue;
         range->until = loss.range.from.offset;
         status = kw_loss_report(losses, &loss, err);
@@ -41,19 +34,35 @@ static kw_status clip(kw_losses *losses, const kw_positions *latest, kw_ranges *
     return status;
 }
 
-kw_status kw_read_run(kw_source *source, const kw_bounds *bounds, kw_batcher *batcher, kw_error *err) {
+static kw_status run_batch(kw_batcher *batcher, kw_monitor *monitor, pins *p, kw_ranges *ranges,
+                           kw_error *err) {
+    char id[KW_QUERY_ID_SIZE];
+    kw_batch_run batch = {.ranges = ranges, .ends_at = KW_NEVER};
+    kw_status status = kw_query_id_draw(batcher->source->config, id, err);
+    if (status == KW_OK) status = kw_batcher_open(batcher, &(kw_sink_info){.query_id = id}, err);
+    if (status == KW_OK) status = kw_monitor_start(monitor, id, NULL, err);
+    kw_monitor_phase(monitor, KW_PHASE_GET_BATCH);
+    if (status == KW_OK) status = kw_monitor_batch(monitor, &batch, &p->from, &p->latest, true, err);
+    if (status == KW_OK) status = kw_batcher_run(batcher, &batch, err);
+    if (status != KW_OK) return status;
+    kw_monitor_phase(monitor, KW_PHASE_ADD_BATCH);
+    for (size_t i = 0; i < ranges->count; i++) p->until.items[i].offset = ranges->items[i].from.offset;
+    return kw_monitor_done(monitor, &batch, &p->until, err);
+}
+
+kw_status kw_read_run(kw_source *source, const kw_bounds *bounds, kw_batcher *batcher, kw_monitor *monitor,
+                      kw_error *err) {
     const kw_positions none = kw_positions_make(source->config->allocator);
     pins p = {none, none, none};
     kw_ranges ranges = {.allocator = source->config->allocator};
 
-    kw_status status = pin(source, bounds, &p, err);
+    kw_status status = kw_monitor_open(monitor, batcher, err);
+    kw_monitor_trigger(monitor);
+    if (status == KW_OK) status = pin(source, bounds, &p, err);
+    kw_monitor_phase(monitor, KW_PHASE_LATEST_OFFSET);
     if (status == KW_OK) status = kw_plan_ranges(&p.from, &none, &p.until, &ranges, err);
     if (status == KW_OK) status = clip(&source->losses, &p.latest, &ranges, err);
-    char id[KW_QUERY_ID_SIZE];
-    if (status == KW_OK) status = kw_query_id_draw(source->config, id, err);
-    if (status == KW_OK) status = kw_batcher_open(batcher, &(kw_sink_info){.query_id = id}, err);
-    if (status == KW_OK)
-        status = kw_batcher_run(batcher, &(kw_batch_run){.ranges = &ranges, .ends_at = KW_NEVER}, err);
+    if (status == KW_OK) status = run_batch(batcher, monitor, &p, &ranges, err);
 
     kw_ranges_deinit(&ranges);
     kw_positions_deinit(&p.from);

@@ -2,11 +2,11 @@
 #ifndef KW_CONNECTOR_READ_H
 #define KW_CONNECTOR_READ_H
 
-#include "src/connector/batch.h"
 #include "src/connector/bound.h"
+#include "src/connector/progress.h"
 
 /* Returns as kw_batcher_run() does. */
 KW_MUST_USE kw_status kw_read_run(kw_source *source, const kw_bounds *bounds, kw_batcher *batcher,
-                                  kw_error *err);
+                                  kw_monitor *monitor, kw_error *err);
 
 #endif

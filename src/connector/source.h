@@ -2,6 +2,7 @@
 #ifndef KW_CONNECTOR_SOURCE_H
 #define KW_CONNECTOR_SOURCE_H
 
+#include "src/connector/identity.h"
 #include "src/connector/loss.h"
 #include "src/connector/subscription.h"
 
@@ -11,9 +12,11 @@ typedef struct {
     const kw_config *config;
     kw_client *client;
     kw_subscription subscription;
-    kw_losses losses; /* Since they were last cleared. */
+    kw_identity identity; /* Of the subscribed topics, at the last listing. */
+    kw_losses losses;     /* Since they were last cleared. */
     atomic_bool stopped;
-    bool patient; /* A question that times out is asked again, with a warning, for as long as it takes. */
+    bool
+        patient; /* A question that times out is asked again for as long as it takes, not just a few times. */
 } kw_source;
 
 /* Contacts no broker. `config` must outlive the source. Deinit it after a failure too. */
@@ -38,6 +41,9 @@ KW_MUST_USE kw_status kw_source_list(kw_source *source, kw_positions *out, kw_er
  * the subscription names it: that is KW_ERR_NO_TOPIC.
  */
 KW_MUST_USE kw_status kw_source_resolve(kw_source *source, kw_positions *offsets, kw_error *err);
+
+/* Turns each time into the offset of the first record from then on, or -1 if there is none. */
+KW_MUST_USE kw_status kw_source_resolve_times(kw_source *source, kw_positions *times, kw_error *err);
 
 /* The present start and end of one partition's log. */
 KW_MUST_USE kw_status kw_source_extent(kw_source *source, const kw_position *partition, int64_t *earliest,

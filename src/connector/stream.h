@@ -2,8 +2,8 @@
 #ifndef KW_CONNECTOR_STREAM_H
 #define KW_CONNECTOR_STREAM_H
 
-#include "src/connector/batch.h"
 #include "src/connector/bound.h"
+#include "src/connector/progress.h"
 #include "src/connector/trigger.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ KW_MUST_USE kw_status kw_stream_options_parse(const kw_config *config, kw_stream
 
 /* KW_END when the trigger or `maxRows` ends the stream, KW_INTERRUPTED when a stop does. */
 KW_MUST_USE kw_status kw_stream_run(kw_source *source, const kw_stream_options *options,
-                                    const kw_bound *start, kw_batcher *batcher, kw_error *err);
+                                    const kw_bound *start, kw_batcher *batcher, kw_monitor *monitor,
+                                    kw_error *err);
 
 #endif

@@ -104,9 +104,6 @@ static kw_status select_topic(kw_subscription *subscription, const kw_topic_info
 
 static void warn_of_omissions(kw_subscription *subscription, const kw_positions *selected) {
     const kw_logger *logger = &subscription->config->logger;
-    if (subscription->pattern && selected->count == 0)
-        kw_log(logger, KW_LOG_WARNING, "subscribePattern '%s' matches no topic at present",
-               kw_config_text(subscription->config, KW_OPT_SUBSCRIBE_PATTERN));
     for (size_t i = 0; i < subscription->listed.count; i++) {
         const kw_position *item = &subscription->listed.items[i];
         if (kw_positions_find(selected, item)) continue;
@@ -129,5 +126,12 @@ kw_status kw_subscription_select(kw_subscription *subscription, const kw_cluster
     for (size_t i = 0; i < cluster->topic_count && status == KW_OK; i++)
         status = select_topic(subscription, cluster->topics[i], out, err);
     if (status == KW_OK && !subscription->warned) warn_of_omissions(subscription, out);
+    if (status == KW_OK && subscription->pattern && out->count == 0 && !subscription->hinted) {
+        kw_log(&subscription->config->logger, KW_LOG_NOTICE,
+               "subscribePattern '%s' matches no topic at present; it is a regular expression, so .* stands "
+               "for any text",
+               kw_config_text(subscription->config, KW_OPT_SUBSCRIBE_PATTERN));
+        subscription->hinted = true;
+    }
     return status;
 }

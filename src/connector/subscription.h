@@ -14,6 +14,7 @@ typedef struct {
     const char **topics; /* Those of `listed`, each once. NULL with a pattern. */
     size_t topic_count;
     bool warned; /* About what is left out. Once is enough. */
+    bool hinted; /* Likewise, that the pattern matches nothing. */
 } kw_subscription;
 
 /* `config` must outlive the subscription. Deinit it after a failure too. */

@@ -4,6 +4,8 @@
 #include "base/option.h"
 #include "base/text.h"
 
+#define REAL_TIME_DEFAULT_MS 300000
+
 /* Also takes the intervals that Spark's triggers do, such as "10 seconds". */
 static kw_status parse_interval(kw_bytes text, int64_t *out, kw_error *err) {
     static const kw_option duration = {.type = KW_OPTION_DURATION, .max = INT32_MAX};
@@ -38,18 +40,43 @@ kw_status kw_trigger_parse(const kw_config *config, kw_trigger *out, kw_error *e
         out->kind = KW_TRIGGER_AVAILABLE_NOW;
     } else if (!interval.data && kw_text_is(name, "once")) {
         out->kind = KW_TRIGGER_ONCE;
+    } else if (kw_text_is(name, "realTime")) {
+        *out = (kw_trigger){KW_TRIGGER_REAL_TIME, REAL_TIME_DEFAULT_MS};
     } else if (!interval.data || !kw_text_is(name, "processingTime")) {
         return kw_error_set(
             err, KW_ERR_CONFIG,
-            "'%.*s' is not a trigger; the triggers are availableNow, once and processingTime=10s, "
+            "'%.*s' is not a trigger; the triggers are availableNow, once, processingTime=10s and "
+            "realTime[=5m], "
             "and without one batches run back to back",
             KW_TEXT_ARG(text));
     }
     kw_status status = interval.data ? parse_interval(kw_text_trim(interval), &out->interval_ms, err) : KW_OK;
+    if (status == KW_OK && out->kind == KW_TRIGGER_REAL_TIME && out->interval_ms == 0)
+        status = kw_error_set(err, KW_ERR_CONFIG, "a batch must last some time, such as 5s");
     if (status != KW_OK) kw_error_prefix(err, "trigger '%.*s': ", KW_TEXT_ARG(text));
     return status;
 }
 
+void kw_trigger_warn_unused(const kw_config *config, kw_trigger trigger) {
+    bool once = trigger.kind == KW_TRIGGER_ONCE, ends = once || trigger.kind == KW_TRIGGER_AVAILABLE_NOW;
+    const char *unwaiting = "with a trigger that ends, which waits for no more records";
+    const struct {
+        kw_option_id option;
+        bool unused;
+        const char *why;
+    } limits[] = {
+        {KW_OPT_MAX_OFFSETS_PER_TRIGGER, once, "with the trigger once; availableNow keeps to it"},
+        {KW_OPT_MIN_OFFSETS_PER_TRIGGER, ends, unwaiting},
+        {KW_OPT_MAX_TRIGGER_DELAY, ends || !kw_config_given(config, KW_OPT_MIN_OFFSETS_PER_TRIGGER),
+         ends ? unwaiting : "without minOffsetsPerTrigger"},
+    };
+    for (size_t i = 0; i < KW_COUNT_OF(limits); i++)
+        if (limits[i].unused && kw_config_given(config, limits[i].option))
+            kw_log(&config->logger, KW_LOG_WARNING, "%s has no effect %s", kw_option_name(limits[i].option),
+                   limits[i].why);
+}
+
 int64_t kw_trigger_gap(kw_trigger trigger, int64_t began_ms) {
-    return trigger.interval_ms ? trigger.interval_ms - began_ms % trigger.interval_ms : 0;
+    if (trigger.kind != KW_TRIGGER_PROCESSING_TIME || trigger.interval_ms == 0) return 0;
+    return trigger.interval_ms - began_ms % trigger.interval_ms;
 }

@@ -42,7 +42,7 @@ def commits(checkpoint):
 def test_the_files_are_sparks(java, drain, topic, tmp_path):
     java.produce(topic, numbered(5))
     drain().ok()
-    found = {name: contents.decode() for name, contents in files(tmp_path).items()}
+    found = {name: contents.decode() for name, contents in files(tmp_path).items() if "kwire/" not in name}
     assert re.fullmatch(r'\{"id":"[0-9a-f-]{36}"\}', found.pop("metadata"))
     stamp = json.loads(found["offsets/0"].splitlines()[1])["batchTimestampMs"]
     assert abs(stamp / 1000 - time.time()) < 60

@@ -206,7 +206,7 @@ def test_a_topic_re_created_between_runs(java, drain, topic):
     drain("-t", topic).ok()
     java.delete_topic(topic)
     written = fill(java, java.create_topic(topic), 4)
-    lenient = expect_loss(drain, ["-t", topic], "PARTITION_OFFSET_CHANGED", f"{topic}-0", "offsets 4 to 9")
+    lenient = expect_loss(drain, ["-t", topic], "PARTITION_OFFSET_CHANGED", f"{topic}-0", "any offsets from 10 on")
     assert lenient.records == written
 
 

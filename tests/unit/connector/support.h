@@ -50,7 +50,7 @@ static inline kw_config *config_of(const char *const *options, text_box *log) {
     kw_config *config;
     kw_error err;
     cr_assert_eq(kw_config_new(NULL, &config, &err), KW_OK);
-    kw_config_set_log(config, KW_LOG_WARNING, log ? collect_line : NULL, log);
+    kw_config_set_log(config, KW_LOG_NOTICE, log ? collect_line : NULL, log);
     for (; options && options[0]; options += 2) {
         text_box value = json(options[1]);
         cr_assert_eq(kw_config_set(config, options[0], value.text, &err), KW_OK, "%s", err.message);

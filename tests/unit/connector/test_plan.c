@@ -28,19 +28,18 @@ Test(plan, each_partition_starts_where_its_history_says) {
     /* Moving on, idle, backward, aged out, new, and new but gone again. */
     static const int64_t log_starts[] = {2, 0, 1, 15, 3, KW_EARLIEST};
     static const struct {
-        unsigned which;
+        bool skip_aged;
         int64_t starts[6];
     } cases[] = {
-        {0, {5, 5, 4, 5, 3, 9}},
-        {KW_PLAN_BACKWARD, {5, 5, 1, 5, 3, 9}},
-        {KW_PLAN_FORWARD, {5, 5, 4, 15, 3, 9}},
+        {false, {5, 5, 4, 5, 3, 9}},
+        {true, {5, 5, 4, 15, 3, 9}},
     };
     kw_positions from = offsets_of("{'gone':{'0':1},'t':{'0':5,'1':5,'2':5,'3':5}}");
     kw_positions until = offsets_of("{'t':{'0':8,'1':5,'2':4,'3':20,'4':9,'5':9}}");
     kw_positions earliest = kw_positions_make(NULL);
     kw_ranges ranges = {0};
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
-        cr_assert_eq(kw_plan_earliest(&from, &until, cases[i].which, &earliest, NULL), KW_OK);
+        cr_assert_eq(kw_plan_earliest(&from, &until, cases[i].skip_aged, &earliest, NULL), KW_OK);
         for (size_t j = 0; j < earliest.count; j++)
             earliest.items[j].offset = log_starts[earliest.items[j].partition];
         cr_assert_eq(kw_plan_ranges(&from, &earliest, &until, &ranges, NULL), KW_OK);
@@ -62,15 +61,13 @@ Test(loss, planning_checks_run_in_sparks_order_under_both_settings) {
         size_t warnings;
     } cases[] = {
         {"{'a':{'0':9},'b':{'0':5}}", "{'c':{'0':3},'d':{'0':-2}}", "{'a':{'0':4},'c':{'0':7},'d':{'0':2}}",
-         "KAFKA_DATA_LOSS.INITIAL_OFFSET_NOT_FOUND_FOR_PARTITIONS: partition d-0 has lost offsets 0 to 1", 4},
+         "KAFKA_DATA_LOSS.INITIAL_OFFSET_NOT_FOUND_FOR_PARTITIONS: partition d-0 has lost offsets 0 to 1", 3},
         {"{'a':{'0':9},'b':{'0':5}}", "{'c':{'0':3}}", "{'a':{'0':4},'c':{'0':7}}",
          "KAFKA_DATA_LOSS.ADDED_PARTITION_DOES_NOT_START_FROM_OFFSET_ZERO: partition c-0 has lost offsets 0 "
          "to 2",
-         3},
+         2},
         {"{'a':{'0':9},'b':{'0':5}}", "{}", "{'a':{'0':4}}",
-         "KAFKA_DATA_LOSS.PARTITIONS_DELETED: partition b-0 has lost any offsets from 5 on", 2},
-        {"{'a':{'0':9}}", "{}", "{'a':{'0':4}}",
-         "KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED: partition a-0 has lost offsets 4 to 8", 1},
+         "KAFKA_DATA_LOSS.PARTITIONS_DELETED: partition b-0 has lost any offsets from 5 on", 1},
         {"{'a':{'0':9,'1':2}}", "{'c':{'0':0}}", "{'a':{'0':9,'1':3},'c':{'0':7}}", "", 0},
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
@@ -80,14 +77,14 @@ Test(loss, planning_checks_run_in_sparks_order_under_both_settings) {
         kw_config *config = config_of(NULL, &log);
         kw_losses losses = kw_losses_make(config);
         kw_error err = {0};
-        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, &err),
+        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, false, &err),
                      cases[i].warnings ? KW_ERR_DATA_LOSS : KW_OK);
         EXPECT_HOLDS(err.message, cases[i].first);
         if (cases[i].warnings) EXPECT_HOLDS(err.message, "failOnDataLoss=false");
         cr_expect_str_empty(log.text);
 
         cr_assert_eq(kw_config_set(config, "failOnDataLoss", "false", NULL), KW_OK);
-        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, NULL), KW_OK);
+        cr_expect_eq(kw_loss_check_plan(&losses, &from, &earliest, &until, false, NULL), KW_OK);
         cr_expect_eq(strncmp(log.text, cases[i].first, strlen(cases[i].first)), 0, "%s", log.text);
         size_t lines = 0;
         for (const char *c = log.text; *c; c++) lines += *c == '\n';
