@@ -7,13 +7,16 @@
 
 #include <stdio.h>
 
-static kw_option_id id_of(const kw_option *row) { return (kw_option_id)(row - kw_option_at(0)); }
+/* Where in `values` a name's value is kept. */
+static size_t slot_of(kw_option_meaning meaning) {
+    return (size_t)(meaning.row - kw_option_at(0)) + (meaning.for_sink ? KW_OPT_COUNT : 0);
+}
 
-static void release_text(kw_config *config, kw_option_id id) {
-    char *text = config->values[id].text;
+static void release_text(kw_config *config, size_t slot) {
+    char *text = config->values[slot].text;
     if (text) explicit_bzero(text, strlen(text));
     kw_free(config->allocator, text);
-    config->values[id].text = NULL;
+    config->values[slot].text = NULL;
 }
 
 void kw_config_reset(kw_config *config, kw_option_id id) {
@@ -43,7 +46,7 @@ kw_status kw_config_new(const kw_allocator *allocator, kw_config **out, kw_error
 
 void kw_config_free(kw_config *config) {
     if (!config) return;
-    for (kw_option_id id = 0; id < KW_OPT_COUNT; id++) release_text(config, id);
+    for (size_t slot = 0; slot < KW_COUNT_OF(config->values); slot++) release_text(config, slot);
     kw_free(config->allocator, config);
 }
 
@@ -53,10 +56,10 @@ kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err
     if (!copy) return kw_error_nomem(err, "the options");
     *copy = *config;
     bool complete = true;
-    for (kw_option_id id = 0; id < KW_OPT_COUNT; id++) {
-        if (!config->values[id].text) continue;
-        copy->values[id].text = kw_text_copy(config->allocator, kw_bytes_of(config->values[id].text));
-        if (!copy->values[id].text) complete = false;
+    for (size_t slot = 0; slot < KW_COUNT_OF(config->values); slot++) {
+        if (!config->values[slot].text) continue;
+        copy->values[slot].text = kw_text_copy(config->allocator, kw_bytes_of(config->values[slot].text));
+        if (!copy->values[slot].text) complete = false;
     }
     if (!complete) {
         kw_config_free(copy);
@@ -66,27 +69,41 @@ kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err
     return KW_OK;
 }
 
+kw_status kw_config_copy_for_sink(const kw_config *config, kw_config **out, kw_error *err) {
+    kw_status status = kw_config_copy(config, out, err);
+    for (size_t id = 0; *out && id < KW_OPT_COUNT; id++) {
+        kw_option_value *override = &(*out)->values[KW_OPT_COUNT + id];
+        if (!override->text) continue;
+        release_text(*out, id);
+        (*out)->values[id] = *override;
+        override->text = NULL;
+    }
+    return status;
+}
+
 static kw_status set_row(kw_config *config, kw_option_meaning meaning, const char *value, const char *shown,
                          kw_error *err) {
     const kw_option *row = meaning.row;
-    kw_option_id id = id_of(row);
+    size_t slot = slot_of(meaning);
     if (!value) {
-        kw_config_reset(config, id);
+        release_text(config, slot);
+        if (!meaning.for_sink) kw_config_reset(config, (kw_option_id)slot);
         return KW_OK;
     }
     kw_bytes text = kw_bytes_of(value);
-    if (id != KW_OPT_KEY_DELIMITER && id != KW_OPT_FORMAT_STRING) text = kw_text_trim(text);
+    if (slot != KW_OPT_KEY_DELIMITER && slot != KW_OPT_FORMAT_STRING) text = kw_text_trim(text);
     if (meaning.zero && kw_text_is(text, "0")) text = kw_bytes_of(meaning.zero);
 
     kw_option_value fresh;
     if (kw_option_parse(row, text, &fresh.number, err) != KW_OK) {
-        kw_error_prefix(err, "%s cannot be \"%.100s\": ", row->name, row->secret ? "(secret)" : shown);
+        kw_error_prefix(err, "%s%s cannot be \"%.100s\": ", meaning.for_sink ? KW_SINK_PREFIX : "", row->name,
+                        row->secret ? "(secret)" : shown);
         return KW_ERR_CONFIG;
     }
     fresh.text = kw_text_copy(config->allocator, text);
     if (!fresh.text) return kw_error_nomem(err, row->name);
-    release_text(config, id);
-    config->values[id] = fresh;
+    release_text(config, slot);
+    config->values[slot] = fresh;
     return KW_OK;
 }
 
@@ -107,7 +124,7 @@ kw_status kw_config_set_shown(kw_config *config, const char *name, const char *v
     if (meaning.row) return set_row(config, meaning, value, shown, err);
     if (meaning.refusal) return refuse(name, meaning, value, err);
     if (!meaning.idle) return kw_option_unknown(name, err);
-    config->idle_given[meaning.idle_index] = value != NULL;
+    config->idle_given[meaning.idle_index + (meaning.for_sink ? KW_IDLE_OPTIONS_MAX : 0)] = value != NULL;
     return KW_OK;
 }
 
@@ -116,8 +133,8 @@ kw_status kw_config_set(kw_config *config, const char *name, const char *value, 
 }
 
 const char *kw_config_get(const kw_config *config, const char *name) {
-    const kw_option *row = kw_option_find(name);
-    return row ? config->values[id_of(row)].text : NULL;
+    kw_option_meaning meaning = kw_option_resolve(name ? name : "");
+    return meaning.row ? config->values[slot_of(meaning)].text : NULL;
 }
 
 void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *log, void *context) {
@@ -126,17 +143,30 @@ void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *log, vo
 
 void kw_config_set_system(kw_config *config, const kw_system *system) { config->system = system; }
 
-static void list_name(char *list, size_t capacity, const char *prefix, const char *name) {
+typedef char name_list[2000];
+
+static void list_name(name_list list, bool for_sink, const char *prefix, const char *name) {
     size_t used = strlen(list);
-    (void)snprintf(list + used, capacity - used, "%s%s%s", used ? ", " : "", prefix, name);
+    (void)snprintf(list + used, sizeof(name_list) - used, "%s%s%s%s", used ? ", " : "",
+                   for_sink ? KW_SINK_PREFIX : "", prefix, name);
+}
+
+static bool has_effect(const kw_config *config, size_t slot, unsigned scopes) {
+    const kw_option *row = kw_option_at(slot % KW_OPT_COUNT);
+    if (slot < KW_OPT_COUNT && row->scopes & scopes) return true;
+    kw_bytes to = kw_bytes_of(kw_config_text(config, KW_OPT_TO));
+    bool produces = scopes & (KW_SCOPE_READ | KW_SCOPE_STREAM) && kw_text_take(&to, "kafka:");
+    return produces && row->scopes & KW_SCOPE_WRITE && kw_option_after(row->name, KW_KAFKA_PREFIX);
 }
 
 void kw_config_warn_unused(const kw_config *config, unsigned scopes) {
-    char list[2000] = "";
-    for (kw_option_id id = 0; id < KW_OPT_COUNT; id++)
-        if (kw_config_given(config, id) && !(kw_option_at(id)->scopes & scopes))
-            list_name(list, sizeof list, "", kw_option_name(id));
-    for (size_t i = 0; kw_option_idle_at(i); i++)
-        if (config->idle_given[i]) list_name(list, sizeof list, KW_KAFKA_PREFIX, kw_option_idle_at(i));
+    name_list list = "";
+    for (size_t slot = 0; slot < KW_COUNT_OF(config->values); slot++)
+        if (config->values[slot].text && !has_effect(config, slot, scopes))
+            list_name(list, slot >= KW_OPT_COUNT, "", kw_option_at(slot % KW_OPT_COUNT)->name);
+    for (size_t i = 0; i < KW_COUNT_OF(config->idle_given); i++)
+        if (config->idle_given[i])
+            list_name(list, i >= KW_IDLE_OPTIONS_MAX, KW_KAFKA_PREFIX,
+                      kw_option_idle_at(i % KW_IDLE_OPTIONS_MAX));
     if (*list) kw_log(&config->logger, KW_LOG_WARNING, "these options have no effect here: %s", list);
 }

@@ -24,11 +24,15 @@ struct kw_config {
     const kw_allocator *allocator; /* NULL for malloc. */
     const kw_system *system;       /* NULL for the default: see kw_system_of(). */
     kw_logger logger;
-    kw_option_value values[KW_OPT_COUNT];
-    bool idle_given[KW_IDLE_OPTIONS_MAX]; /* Other clients' settings that were set, and have no effect. */
+    /* Each of these has a second half for `sink.kafka.*`. */
+    kw_option_value values[2 * KW_OPT_COUNT];
+    bool idle_given[2 * KW_IDLE_OPTIONS_MAX]; /* Other clients' settings that were set, and have no effect. */
 };
 
 KW_MUST_USE kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err);
+
+/* A copy in which each `sink.kafka.*` that was given has replaced its twin. */
+KW_MUST_USE kw_status kw_config_copy_for_sink(const kw_config *config, kw_config **out, kw_error *err);
 
 /* Restores the default. */
 void kw_config_reset(kw_config *config, kw_option_id id);

@@ -5,6 +5,7 @@
 #include "base/config.h"
 
 #define KW_KAFKA_PREFIX "kafka."
+#define KW_SINK_PREFIX "sink." /* Before a client setting that is for a Kafka sink alone. */
 
 /* What a name means. At most one of `row`, `idle` and `refusal` is set; none is if the name is unknown. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     size_t idle_index;   /* Below KW_IDLE_OPTIONS_MAX. */
     const char *refusal; /* Why the setting cannot be honoured. */
     const char *allowed; /* With `refusal`: the one value that describes what kwire does anyway, or NULL. */
+    bool for_sink;       /* The name has KW_SINK_PREFIX. */
 } kw_option_meaning;
 
 kw_option_meaning kw_option_resolve(const char *name);

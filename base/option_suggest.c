@@ -62,8 +62,10 @@ static bool lacks_prefix(const char *name) {
 
 kw_status kw_option_unknown(const char *name, kw_error *err) {
     kw_error_format(err, KW_ERR_CONFIG, "unknown option \"%.100s\"", name);
+    const char *twin = kw_option_after(name, KW_SINK_PREFIX), *layer = twin ? KW_SINK_PREFIX : "";
+    if (twin) name = twin;
     if (lacks_prefix(name)) {
-        kw_error_append(err, "; a client setting needs its prefix: " KW_KAFKA_PREFIX "%.100s", name);
+        kw_error_append(err, "; a client setting needs its prefix: %s" KW_KAFKA_PREFIX "%.100s", layer, name);
         return KW_ERR_CONFIG;
     }
     search s = {.given = stem_of(name)};
@@ -71,6 +73,8 @@ kw_status kw_option_unknown(const char *name, kw_error *err) {
     s.best = s.limit + 1;
     for (size_t i = 0; kw_option_at(i); i++) consider(&s, "", kw_option_at(i)->name);
     for (size_t i = 0; kw_option_idle_at(i); i++) consider(&s, KW_KAFKA_PREFIX, kw_option_idle_at(i));
-    if (s.name) kw_error_append(err, "; did you mean %s%s?", s.prefix, s.name);
+    if (!s.name) return KW_ERR_CONFIG;
+    bool is_setting = *s.prefix || kw_option_after(s.name, KW_KAFKA_PREFIX);
+    kw_error_append(err, "; did you mean %s%s%s?", is_setting ? layer : "", s.prefix, s.name);
     return KW_ERR_CONFIG;
 }

@@ -22,7 +22,8 @@ KW_API void kw_config_free(kw_config *config);
 /**
  * Sets an option, such as "subscribe" or "kafka.bootstrap.servers". Names ignore case, and dashes between
  * words. A NULL value restores the default. KW_ERR_CONFIG, which changes nothing, says what is wrong with
- * the value or suggests the nearest name.
+ * the value or suggests the nearest name. Each `kafka.` setting has a twin under `sink.kafka.`, for a Kafka
+ * sink.
  */
 KW_API KW_MUST_USE kw_status kw_config_set(kw_config *config, const char *name, const char *value,
                                            kw_error *err);
@@ -94,7 +95,7 @@ typedef struct kw_option {
 /** The row at `index`, or NULL past the last. Rows are static. */
 KW_API const kw_option *kw_option_at(size_t index);
 
-/** The row that kw_config_set() would take `name` for, or NULL. */
+/** The row that kw_config_set() would take `name` for, or NULL. `sink.kafka.*` gives its twin's. */
 KW_API const kw_option *kw_option_find(const char *name);
 
 KW_END_DECLS

@@ -74,12 +74,14 @@ KW_API KW_MUST_USE kw_status kw_sink_init_json(kw_sink *sink, const kw_config *c
 
 /**
  * A sink that writes rows to `topic`, at least once, through a client of its own. That has the `kafka.*`
- * settings of `config`, overridden by its `sink.kafka.*`.
+ * settings of `config`, overridden by its `sink.kafka.*`. Unless the option `to` names a Kafka sink too, a
+ * query warns that producer settings are unused.
  */
 KW_API KW_MUST_USE kw_status kw_sink_init_kafka(kw_sink *sink, const kw_config *config, const char *topic,
                                                 kw_error *err);
 
-/** A sink that drops its rows. The query still fetches, checks and walks every record. */
+/** A sink that drops its rows, on any thread: it has `fork`. The query still checks and walks every record.
+ */
 KW_API void kw_sink_init_noop(kw_sink *sink);
 
 /** The sink that the option `to` names. A static link that calls this carries every sink. */

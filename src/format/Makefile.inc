@@ -6,6 +6,7 @@ libkwire_la_SOURCES += \
 	src/format/parser.c src/format/parser.h \
 	src/format/print_json.c src/format/print_json.h \
 	src/format/printer.c src/format/printer.h \
+	src/format/select.c src/format/select.h \
 	src/format/splitter.c src/format/splitter.h \
 	src/format/template.c src/format/template.h \
 	src/format/timestamp.c src/format/timestamp.h

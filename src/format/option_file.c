@@ -104,7 +104,9 @@ static void begin_entry(loader *l) {
 
 static const char *entry_name(loader *l) {
     const char *prefixed = kw_buffer_text(&l->name), *written = prefixed + strlen(KW_KAFKA_PREFIX);
-    return l->names == KW_NAMES_CLIENT && !kw_option_after(written, KW_KAFKA_PREFIX) ? prefixed : written;
+    bool is_full =
+        kw_option_after(written, KW_KAFKA_PREFIX) || kw_option_after(written, KW_SINK_PREFIX KW_KAFKA_PREFIX);
+    return l->names == KW_NAMES_CLIENT && !is_full ? prefixed : written;
 }
 
 static kw_status set_property(loader *l, kw_error *err) {

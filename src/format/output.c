@@ -9,6 +9,12 @@ void kw_output_flush(kw_output *out) {
     out->at = out->start;
 }
 
+void kw_output_flush_rows(kw_output *out) {
+    out->between_rows = true;
+    kw_output_flush(out);
+    out->between_rows = false;
+}
+
 void kw_output_spill(kw_output *out, const void *data, size_t size) {
     kw_output_flush(out);
     if (size > kw_output_left(out)) {

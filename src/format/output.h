@@ -14,7 +14,8 @@ typedef struct {
     uint8_t *start, *at, *end;
     kw_drain_fn *drain;
     void *context;
-    kw_status status; /* Once it is not KW_OK, text is dropped: nothing may follow a gap. */
+    kw_status status;  /* Once it is not KW_OK, text is dropped: nothing may follow a gap. */
+    bool between_rows; /* Tells the drain that its text is known to end with a whole row. */
 } kw_output;
 
 static inline kw_output kw_output_make(uint8_t *buffer, size_t size, kw_drain_fn *drain, void *context) {
@@ -24,6 +25,7 @@ static inline kw_output kw_output_make(uint8_t *buffer, size_t size, kw_drain_fn
 }
 
 void kw_output_flush(kw_output *out);
+void kw_output_flush_rows(kw_output *out); /* Between rows. */
 void kw_output_spill(kw_output *out, const void *data, size_t size);
 
 static inline size_t kw_output_left(const kw_output *out) { return (size_t)(out->end - out->at); }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "src/format/splitter.h"
 
 /* For what a line holds besides its record: field names, ignored fields, a delimiter. */
 #define LINE_OVERHEAD (64 * KW_KIB)
@@ -58,6 +59,11 @@ static void split_key(kw_bytes line, kw_bytes delimiter, kw_message *out) {
 
 kw_status kw_parser_parse(kw_parser *parser, kw_bytes line, kw_message *out, kw_error *err) {
     out->topic = parser->topic;
+    if (KW_UNLIKELY(!parser->started) && kw_line_holds_cr(line))
+        kw_log(&parser->json.logger, KW_LOG_WARNING,
+               "the first line holds a CR, which does not end a line; if it should, convert the input, as "
+               "with tr '\\r' '\\n'");
+    parser->started = true;
     if (parser->format == KW_FORMAT_JSON) return kw_json_parser_row(&parser->json, line, out, err);
     out->value = line;
     if (parser->delimiter.size) split_key(line, kw_buffer_bytes(&parser->delimiter), out);

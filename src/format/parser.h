@@ -10,6 +10,7 @@ typedef struct {
     char *topic; /* The option, or NULL. */
     kw_buffer delimiter;
     kw_json_parser json;
+    bool started;            /* A line has been parsed. */
     size_t line_max;         /* No longer line can be sent. */
     kw_option_id line_limit; /* The option that says so. */
 } kw_parser;

@@ -1,6 +1,7 @@
 #include "src/format/print_json.h"
 
 #include "base/base64.h"
+#include "base/error.h"
 #include "base/utf8.h"
 
 /* Large fields pass through the output in pieces. A multiple of 3, so that base64 pads only the last. */
@@ -12,6 +13,7 @@
 void kw_json_printer_deinit(kw_json_printer *printer) {
     kw_buffer_deinit(&printer->before_offset);
     kw_buffer_deinit(&printer->after_timestamp);
+    kw_buffer_deinit(&printer->labels);
 }
 
 static void append_integer(kw_buffer *buffer, int64_t value) {
@@ -91,7 +93,7 @@ static void put_headers(kw_output *out, kw_bytes rest) {
         put_pair(out, header.key, header.value);
         kw_output_text(out, "}");
     }
-    kw_output_text(out, any ? "]}\n" : "null}\n");
+    kw_output_text(out, any ? "]" : "null");
 }
 
 void kw_json_printer_row(kw_json_printer *printer, const kw_record *record, kw_output *out) {
@@ -101,5 +103,61 @@ void kw_json_printer_row(kw_json_printer *printer, const kw_record *record, kw_o
     kw_output_text(out, ",\"timestamp\":\"");
     out->at = kw_timestamp_put(&printer->date, kw_output_room(out, KW_TIMESTAMP_MAX), record->timestamp);
     kw_output_bytes(out, kw_buffer_bytes(&printer->after_timestamp));
-    if (printer->include_headers) put_headers(out, record->headers);
+    if (!printer->include_headers) return;
+    put_headers(out, record->headers);
+    kw_output_text(out, "}\n");
+}
+
+/* Under `select` */
+
+static size_t add_label(kw_buffer *labels, const char *before, const char *name, const char *after) {
+    size_t at = labels->size;
+    kw_buffer_append_text(labels, before);
+    kw_json_write_string(labels, kw_bytes_of(name));
+    kw_buffer_append(labels, after, strlen(after) + 1);
+    return at;
+}
+
+kw_status kw_json_printer_select(kw_json_printer *printer, const kw_config *config, kw_error *err) {
+    kw_selection selection;
+    kw_status status = kw_selection_parse(config, false, &selection, err);
+    if (status != KW_OK) return status;
+    for (size_t i = 0; i < selection.count; i++) {
+        const kw_selected *selected = &selection.items[i];
+        char marker[sizeof selected->name + sizeof KW_ENCODING_SUFFIX];
+        memcpy(stpcpy(marker, selected->name), KW_ENCODING_SUFFIX, sizeof KW_ENCODING_SUFFIX);
+        kw_json_column *column = &printer->columns[printer->column_count++];
+        column->source = selected->source;
+        column->label_at = add_label(&printer->labels, i ? "," : "{", selected->name, ":");
+        column->if_base64_at = add_label(&printer->labels, ",", marker, ":\"base64\"");
+    }
+    return printer->labels.status == KW_OK ? KW_OK : kw_error_nomem(err, "the columns' names");
+}
+
+static void put_timestamp(kw_json_printer *printer, int64_t ms, kw_output *out) {
+    kw_output_text(out, "\"");
+    out->at = kw_timestamp_put(&printer->date, kw_output_room(out, KW_TIMESTAMP_MAX), ms);
+    kw_output_text(out, "\"");
+}
+
+void kw_json_printer_columns(kw_json_printer *printer, const kw_records *records, const kw_record *record,
+                             kw_output *out) {
+    const char *labels = (const char *)printer->labels.data;
+    for (size_t i = 0; i < printer->column_count; i++) {
+        const kw_json_column *column = &printer->columns[i];
+        const char *if_base64 = labels + column->if_base64_at;
+        kw_output_put(out, labels + column->label_at, column->if_base64_at - column->label_at - 1);
+        switch (column->source) {
+        case KW_COLUMN_KEY: put_field(out, record->key, if_base64); break;
+        case KW_COLUMN_VALUE: put_field(out, record->value, if_base64); break;
+        case KW_COLUMN_TOPIC: put_field(out, kw_bytes_of(records->topic), if_base64); break;
+        case KW_COLUMN_PARTITION: kw_output_integer(out, records->partition); break;
+        case KW_COLUMN_OFFSET: kw_output_integer(out, record->offset); break;
+        case KW_COLUMN_TIMESTAMP: put_timestamp(printer, record->timestamp, out); break;
+        case KW_COLUMN_TIMESTAMP_TYPE: kw_output_integer(out, records->timestamp_type); break;
+        case KW_COLUMN_HEADERS: put_headers(out, record->headers); break;
+        case KW_COLUMN_COUNT: break;
+        }
+    }
+    kw_output_text(out, "}\n");
 }

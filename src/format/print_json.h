@@ -4,27 +4,46 @@
 
 #include "base/json.h"
 #include "src/format/output.h"
+#include "src/format/select.h"
 #include "src/format/timestamp.h"
 
 #include <kwire/record.h>
+
+/* A column under `select`. Its texts are terminated, and start at these places in `labels`. */
+typedef struct {
+    kw_column source;
+    size_t label_at, if_base64_at;
+} kw_json_column;
 
 typedef struct {
     bool include_headers;
     kw_buffer before_offset, after_timestamp; /* The text that a partition's rows share. */
     kw_date_cache date;
+    kw_buffer labels;
+    size_t column_count; /* 0 without `select`. */
+    kw_json_column columns[KW_SELECT_MAX];
 } kw_json_printer;
 
 static inline kw_json_printer kw_json_printer_make(const kw_allocator *allocator, bool include_headers) {
     kw_buffer empty = kw_buffer_make(allocator, SIZE_MAX);
-    return (kw_json_printer){
-        .include_headers = include_headers, .before_offset = empty, .after_timestamp = empty};
+    return (kw_json_printer){.include_headers = include_headers,
+                             .before_offset = empty,
+                             .after_timestamp = empty,
+                             .labels = empty};
 }
 
 void kw_json_printer_deinit(kw_json_printer *printer);
+
+KW_MUST_USE kw_status kw_json_printer_select(kw_json_printer *printer, const kw_config *config,
+                                             kw_error *err);
 
 /* Prepares for the rows of `records`. False without memory. */
 KW_MUST_USE bool kw_json_printer_start(kw_json_printer *printer, const kw_records *records);
 
 void kw_json_printer_row(kw_json_printer *printer, const kw_record *record, kw_output *out);
+
+/* In its place, after kw_json_printer_select(). */
+void kw_json_printer_columns(kw_json_printer *printer, const kw_records *records, const kw_record *record,
+                             kw_output *out);
 
 #endif

@@ -30,7 +30,12 @@ kw_status kw_printer_init(kw_printer *printer, const kw_config *config, kw_error
     kw_status status = kw_config_given(config, KW_OPT_FORMAT_STRING)
                            ? init_format_string(printer, config, err)
                            : init_format(printer, config, err);
-    if (status != KW_OK || printer->is_json) return status;
+    if (status != KW_OK) return status;
+    if (kw_config_given(config, KW_OPT_SELECT)) {
+        if (printer->is_json) return kw_json_printer_select(&printer->json, config, err);
+        kw_log(&config->logger, KW_LOG_WARNING, "select has no effect here: only JSON rows have columns");
+    }
+    if (printer->is_json) return KW_OK;
     if (kw_config_given(config, KW_OPT_INCLUDE_HEADERS) && headers != printer->template.has_headers)
         kw_log(
             &config->logger, KW_LOG_WARNING,
@@ -47,7 +52,7 @@ void kw_printer_deinit(kw_printer *printer) {
 static void make_room(kw_output *out, const kw_record *record) {
     uint64_t size = (uint64_t)record->key.size + record->value.size + record->headers.size;
     uint64_t most = size * KW_JSON_ESCAPE_MAX + KW_KIB;
-    kw_output_room(out, (size_t)KW_MIN(most, KW_OUTPUT_MIN));
+    if (KW_UNLIKELY(KW_MIN(most, KW_OUTPUT_MIN) > kw_output_left(out))) kw_output_flush_rows(out);
 }
 
 kw_status kw_printer_print(kw_printer *printer, const kw_records *records, kw_output *out, kw_error *err) {
@@ -56,7 +61,9 @@ kw_status kw_printer_print(kw_printer *printer, const kw_records *records, kw_ou
     for (size_t i = 0; i < records->count && out->status == KW_OK; i++) {
         const kw_record *record = &records->items[i];
         make_room(out, record);
-        if (printer->is_json)
+        if (printer->json.column_count)
+            kw_json_printer_columns(&printer->json, records, record, out);
+        else if (printer->is_json)
             kw_json_printer_row(&printer->json, record, out);
         else
             kw_template_row(&printer->template, records, record, out);

@@ -1,4 +1,5 @@
-/* Records as text, as the options `format`, `formatString`, `keyDelimiter` and `includeHeaders` say. */
+/* Records as text, as the options `format`, `formatString`, `keyDelimiter`, `includeHeaders` and `select`
+ * say. */
 #ifndef KW_FORMAT_PRINTER_H
 #define KW_FORMAT_PRINTER_H
 

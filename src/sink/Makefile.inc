@@ -1,7 +1,10 @@
 libkwire_la_SOURCES += \
     src/sink/console.c \
     src/sink/outbox.c src/sink/outbox.h \
+    src/sink/feedback.c src/sink/feedback.h \
     src/sink/json.c \
+    src/sink/kafka.c \
+    src/sink/mapping.c src/sink/mapping.h \
     src/sink/manifest.c src/sink/manifest.h \
     src/sink/named.c \
     src/sink/options.h \

@@ -1,24 +1,34 @@
+/* The sink that prints. Lanes format on their own threads, and take turns at the descriptor. */
 #include "base/alloc.h"
 #include "base/error.h"
 #include "net/system.h"
-#include "src/format/printer.h"
+#include "src/sink/rows.h"
 
 #include <errno.h>
 #include <kwire/sink.h>
+#include <pthread.h>
+
+typedef struct console console;
 
 typedef struct {
-    const kw_allocator *allocator;
+    console *sink;
+    bool has_turn; /* It holds the lock, which it keeps while a row is partly written. */
+    kw_rows rows;
+} lane;
+
+struct console {
+    kw_config *config;
     const kw_system *system;
     int fd;
     bool durable; /* A checkpoint relies on each commit. */
-    bool unsynced;
-    kw_printer printer;
-    kw_output output;
-    kw_error failure; /* Words `output.status`. */
-    uint8_t buffer[128 * KW_KIB];
-} console;
+    lane own;     /* For rows that come on the query's thread. */
 
-static kw_status fail(console *sink, const char *verb, int code) {
+    pthread_mutex_t lock;
+    bool unsynced;
+    kw_error failure; /* It sticks, since nothing may follow half a row. */
+};
+
+static void fail(console *sink, const char *verb, int code) {
     kw_status status = code == EINTR ? KW_INTERRUPTED : KW_ERR_SYSTEM;
     if (sink->fd == 1)
         kw_error_format(&sink->failure, status, "cannot %s standard output", verb);
@@ -26,80 +36,148 @@ static kw_status fail(console *sink, const char *verb, int code) {
         kw_error_format(&sink->failure, status, "cannot %s descriptor %d", verb, sink->fd);
     kw_error_append(&sink->failure, ": %s%s", strerror(code),
                     code == EPIPE ? " (its reader has closed it)" : "");
-    return status;
+}
+
+/* Lanes */
+
+static void end_turn(lane *l) {
+    if (l->has_turn) (void)pthread_mutex_unlock(&l->sink->lock);
+    l->has_turn = false;
 }
 
 static kw_status drain(void *context, kw_bytes text) {
-    console *sink = context;
-    sink->unsynced = true;
-    for (size_t done = 0; done < text.size;) {
+    lane *l = context;
+    console *sink = l->sink;
+    if (!l->has_turn) (void)pthread_mutex_lock(&sink->lock);
+    l->has_turn = sink->unsynced = true;
+    for (size_t done = 0; done < text.size && sink->failure.status == KW_OK;) {
         ptrdiff_t taken =
             sink->system->write(sink->system->context, sink->fd, text.data + done, text.size - done);
-        if (taken <= 0) return fail(sink, "write rows to", taken < 0 ? (int)-taken : EIO);
+        if (taken <= 0) fail(sink, "write rows to", taken < 0 ? (int)-taken : EIO);
         done += (size_t)taken;
     }
+    kw_status status =
+        sink->failure.status == KW_OK ? KW_OK : kw_error_copy(&l->rows.failure, &sink->failure);
+    if (l->rows.output.between_rows) end_turn(l);
+    return status;
+}
+
+static kw_status lane_flush(void *context, kw_error *err) {
+    return kw_rows_flush(&((lane *)context)->rows, err);
+}
+
+static kw_status lane_write(void *context, const kw_records *records, kw_error *err) {
+    lane *l = context;
+    kw_status status = kw_rows_print(&l->rows, records, err);
+    if (status == KW_OK && l->has_turn) status = lane_flush(l, err);
+    end_turn(l);
+    return status;
+}
+
+static kw_status lane_commit(void *context, int64_t batch_id, kw_error *err) {
+    (void)batch_id;
+    return lane_flush(context, err);
+}
+
+static kw_status lane_abandon(void *context, int64_t batch_id, kw_error *err) {
+    bool reported = ((lane *)context)->rows.output.status != KW_OK;
+    return reported ? KW_OK : lane_commit(context, batch_id, err);
+}
+
+static void lane_release(void *context) {
+    lane *l = context;
+    kw_rows_deinit(&l->rows);
+    kw_free(l->sink->config->allocator, l);
+}
+
+/* The sink. Its functions run while no lane does. */
+
+static lane *own_lane(void *context) { return &((console *)context)->own; }
+
+static kw_status console_open(void *context, const kw_sink_info *info, kw_error *err) {
+    (void)err;
+    ((console *)context)->durable = info->checkpointed;
     return KW_OK;
 }
 
-static kw_status outcome(const console *sink, kw_error *err) {
-    return sink->output.status == KW_OK ? KW_OK : kw_error_copy(err, &sink->failure);
+static kw_status console_fork(void *context, kw_sink *out, kw_error *err) {
+    console *sink = context;
+    lane *l = kw_calloc(sink->config->allocator, 1, sizeof *l);
+    if (!l) return kw_error_nomem(err, "a thread's output");
+    l->sink = sink;
+    kw_status status = kw_rows_init(&l->rows, sink->config, drain, l, err);
+    if (status != KW_OK) {
+        lane_release(l);
+        return status;
+    }
+    *out = (kw_sink){
+        .size = sizeof *out,
+        .context = l,
+        .write = lane_write,
+        .flush = lane_flush,
+        .commit = lane_commit,
+        .abandon = lane_abandon,
+        .release = lane_release,
+    };
+    return KW_OK;
 }
 
 static kw_status console_write(void *context, const kw_records *records, kw_error *err) {
-    console *sink = context;
-    kw_status status = kw_printer_print(&sink->printer, records, &sink->output, err);
-    return status == KW_OK ? outcome(sink, err) : status;
+    return lane_write(own_lane(context), records, err);
 }
 
+static kw_status console_flush(void *context, kw_error *err) { return lane_flush(own_lane(context), err); }
+
 static kw_status console_commit(void *context, int64_t batch_id, kw_error *err) {
-    (void)batch_id;
     console *sink = context;
-    kw_output_flush(&sink->output);
-    if (sink->output.status == KW_OK && sink->durable && sink->unsynced) {
-        /* The failure sticks: Linux reports it once, and a second sync would succeed without the rows. */
+    kw_status status = lane_commit(&sink->own, batch_id, err);
+    if (status == KW_OK && sink->durable && sink->unsynced) {
+        /* Linux reports a failure once, and a second sync would succeed without the rows. */
         int result = sink->system->sync(sink->system->context, sink->fd);
-        if (result < 0) sink->output.status = fail(sink, "sync", -result);
+        if (result < 0) fail(sink, "sync", -result);
         sink->unsynced = false;
     }
-    return outcome(sink, err);
+    if (sink->failure.status == KW_OK) return KW_OK;
+    sink->own.rows.output.status = kw_error_copy(&sink->own.rows.failure, &sink->failure);
+    return kw_error_copy(err, &sink->failure);
 }
 
 static kw_status console_abandon(void *context, int64_t batch_id, kw_error *err) {
-    (void)batch_id;
-    console *sink = context;
-    if (sink->output.status != KW_OK) return KW_OK; /* That was reported when it happened. */
-    kw_output_flush(&sink->output);
-    return outcome(sink, err);
+    return lane_abandon(own_lane(context), batch_id, err);
 }
 
 static void console_release(void *context) {
     console *sink = context;
-    kw_printer_deinit(&sink->printer);
-    kw_free(sink->allocator, sink);
+    kw_rows_deinit(&sink->own.rows);
+    kw_config_free(sink->config);
+    (void)pthread_mutex_destroy(&sink->lock);
+    kw_free(sink->own.rows.allocator, sink);
 }
 
 kw_status kw_sink_init_console(kw_sink *sink, const kw_config *config, int fd, kw_error *err) {
-    kw_sink_init_noop(sink);
-    console *self = kw_calloc(config->allocator, 1, sizeof *self);
-    if (!self) return kw_error_nomem(err, "the output buffer");
-    self->allocator = config->allocator;
-    self->system = kw_system_of(config);
-    self->fd = fd;
-    self->durable = kw_config_given(config, KW_OPT_CHECKPOINT_LOCATION);
-    self->output = kw_output_make(self->buffer, sizeof self->buffer, drain, self);
-
-    kw_status status = kw_printer_init(&self->printer, config, err);
+    *sink = (kw_sink){.size = sizeof *sink};
+    console *self = kw_alloc(config->allocator, sizeof *self);
+    if (!self) return kw_error_nomem(err, "the sink");
+    *self = (console){
+        .system = kw_system_of(config), .fd = fd, .own.sink = self, .lock = PTHREAD_MUTEX_INITIALIZER};
+    kw_status status = kw_rows_init(&self->own.rows, config, drain, &self->own, err);
+    if (status == KW_OK) status = kw_config_copy(config, &self->config, err);
     if (status != KW_OK) {
         console_release(self);
         return status;
     }
+    kw_config_set_log(self->config, KW_LOG_WARNING, NULL, NULL); /* Lanes would repeat the warnings. */
     *sink = (kw_sink){
         .size = sizeof *sink,
         .context = self,
+        .open = console_open,
         .write = console_write,
+        .flush = console_flush,
         .commit = console_commit,
         .abandon = console_abandon,
         .release = console_release,
+        .fork = console_fork,
+        .memory = kw_rows_memory(config),
     };
     return KW_OK;
 }

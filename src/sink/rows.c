@@ -37,6 +37,6 @@ kw_status kw_rows_print(kw_rows *rows, const kw_records *records, kw_error *err)
 }
 
 kw_status kw_rows_flush(kw_rows *rows, kw_error *err) {
-    kw_output_flush(&rows->output);
+    kw_output_flush_rows(&rows->output);
     return outcome(rows, err);
 }
