@@ -7,3 +7,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/connector/test_query.c \
 	tests/unit/connector/test_split.c \
 	tests/unit/connector/test_subscription.c
+tests_unit_run_SOURCES += \
+	tests/unit/connector/stage.c tests/unit/connector/stage.h \
+	tests/unit/connector/test_continuity.c \
+	tests/unit/connector/test_triggers.c
