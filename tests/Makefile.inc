@@ -13,6 +13,7 @@ include tests/unit/proto/Makefile.inc
 include tests/unit/net/Makefile.inc
 include tests/unit/client/Makefile.inc
 include tests/unit/format/Makefile.inc
+include tests/unit/sink/Makefile.inc
 include tests/unit/connector/Makefile.inc
 
 check_PROGRAMS += tests/wire/transcode

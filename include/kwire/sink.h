@@ -60,7 +60,8 @@ typedef struct kw_sink {
 /**
  * A sink that prints rows to `fd`, which stays the caller's, as the options `format`, `formatString`,
  * `keyDelimiter`, `includeHeaders` and `select` say. A commit has written every row and, if the query has a
- * checkpoint, synced a regular file. A signal that interrupts a blocked write gives KW_INTERRUPTED.
+ * checkpoint, synced a regular file. A signal that interrupts a blocked write gives KW_INTERRUPTED; with
+ * `threads` above 1 none does, since those threads take no signals.
  */
 KW_API KW_MUST_USE kw_status kw_sink_init_console(kw_sink *sink, const kw_config *config, int fd,
                                                   kw_error *err);

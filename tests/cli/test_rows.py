@@ -224,3 +224,24 @@ def test_a_row_that_an_earlier_run_cut_short_spoils_no_other(
     with path.open("ab") as rows:
         kwire(*stream, layout, "--maxOffsetsPerTrigger=1", "--checkpointLocation", tmp_path / "state", stdout=rows).ok()
     assert path.read_bytes() == after
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (b"one\rtwo\r", "CR alone"),
+        (b"row\r" * 400_000, "CR alone"),
+        ("one\r\ntwo\r\n".encode("utf-16"), "UTF-16"),
+        ("one\ntwo\n".encode("utf-16-le"), "UTF-16"),
+        ("\none\n".encode("utf-16-le"), "UTF-16"),
+        ("\none\n".encode("utf-16-be"), "UTF-16"),
+    ],
+    ids=["cr", "long-cr", "marked", "little", "little-blank", "big-blank"],
+)
+def test_other_line_ends_and_encodings_are_named_and_nothing_is_sent(write, java, topic, tmp_path, saved, cause):
+    (tmp_path / "clean").write_bytes(b"clean\n")
+    (tmp_path / "saved").write_bytes(saved)
+    result = write("--format", "lines", tmp_path / "clean", tmp_path / "saved")
+    assert result.status == 2
+    assert cause in result.stderr
+    assert values(java, topic) == [b"clean"]

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <kwire/sink.h>
+#include <pthread.h>
+#include <sched.h>
 
 /* What the sink's descriptor leads to. */
 static struct {
@@ -29,6 +31,7 @@ static ptrdiff_t file_write(void *context, int fd, const void *data, size_t size
     if (file.write_max) size = KW_MIN(size, file.write_max);
     kw_buffer_append(&file.text, data, size);
     file.writes++;
+    (void)sched_yield();
     file.writes_within_a_row += file.text.data[file.text.size - 1] != '\n';
     return (ptrdiff_t)size;
 }
@@ -47,8 +50,9 @@ static kw_status start(const char *const *options) {
     kw_config *config = row_config(options, &warnings);
     config->system = &system;
     kw_status status = kw_sink_init_named(&sink, config, &err);
+    kw_sink_info info = {"id", true, kw_config_given(config, KW_OPT_CHECKPOINT_LOCATION)};
     kw_config_free(config);
-    return status;
+    return status == KW_OK && sink.fork && sink.open ? sink.open(sink.context, &info, &err) : status;
 }
 
 static void stop(void) {
@@ -87,6 +91,12 @@ Test(console, each_format_prints_exactly_this_through_short_writes) {
         {{"includeHeaders", "true"},
          BYTES(PLAIN_JSON ",\"headers\":null}\n" ODD_JSON ",\"headers\":[{\"key\":\"h\",\"value\":\"x\"},"
                           "{\"key\":\"/w==\",\"keyEncoding\":\"base64\",\"value\":null}]}\n")},
+        {{"select", "*"}, BYTES(PLAIN_JSON "}\n" ODD_JSON "}\n")},
+        {{"select", " OFFSET , value as `a \"``` ,headers"},
+         BYTES(
+             "{\"offset\":7,\"a \\\"`\":\"say \\\"hi\\\"\",\"headers\":null}\n"
+             "{\"offset\":8,\"a \\\"`\":\"/wA=\",\"a \\\"`Encoding\":\"base64\",\"headers\":[{\"key\":\"h\","
+             "\"value\":\"x\"},{\"key\":\"/w==\",\"keyEncoding\":\"base64\",\"value\":null}]}\n")},
         {{"format", "lines"}, BYTES("say \"hi\"\n\xff\0\n")},
         {{"format", "lines", "keyDelimiter", "%s\\x00"}, BYTES("k1%s\0say \"hi\"\n%s\0\xff\0\n")},
         {{"formatString", "%t %p %o %T %K %S [%h] 5%%\\\\\\r\\n"},
@@ -141,6 +151,47 @@ Test(console, small_rows_leave_whole_in_large_writes) {
     cr_expect_leq(file.writes, file.text.size / (100 * KW_KIB));
 }
 
+typedef struct {
+    kw_sink sink;
+    pthread_t thread;
+    uint8_t value[200000];
+} worker;
+
+enum { ROWS_OF_A_LANE = 60 };
+
+static void *print_rows(void *context) {
+    worker *w = context;
+    kw_error error;
+    kw_status status = KW_OK;
+    for (int i = 0; status == KW_OK && i < ROWS_OF_A_LANE; i++) {
+        kw_record record = {.value = {w->value, i % 3 ? 9 : sizeof w->value}};
+        status = w->sink.write(w->sink.context, &(kw_records){"t", 0, KW_CREATE_TIME, &record, 1}, &error);
+    }
+    return status == KW_OK && w->sink.commit(w->sink.context, 0, &error) == KW_OK ? w : NULL;
+}
+
+Test(console, lanes_never_cut_into_each_others_rows) {
+    static worker workers[3];
+    cr_assert_eq(start((row_options){"format", "lines"}), KW_OK);
+    for (worker *w = workers; w < workers + KW_COUNT_OF(workers); w++) {
+        memset(w->value, 'a' + (int)(w - workers), sizeof w->value);
+        cr_assert_eq(sink.fork(sink.context, &w->sink, &err), KW_OK);
+        cr_assert_eq(pthread_create(&w->thread, NULL, print_rows, w), 0);
+    }
+    for (worker *w = workers; w < workers + KW_COUNT_OF(workers); w++) {
+        void *done;
+        cr_assert(pthread_join(w->thread, &done) == 0 && done);
+        kw_sink_deinit(&w->sink);
+    }
+    size_t rows = 0;
+    for (const char *at = kw_buffer_text(&file.text); *at; rows++) {
+        size_t size = strspn(at, (char[]){*at, '\0'});
+        cr_assert(at[size] == '\n' && (size == 9 || size == sizeof workers->value), "row %zu", rows);
+        at += size + 1;
+    }
+    cr_expect_eq(rows, KW_COUNT_OF(workers) * ROWS_OF_A_LANE);
+}
+
 Test(console, only_rows_under_a_checkpoint_are_synced) {
     cr_assert(start((row_options){0}) == KW_OK && put(&plain) == KW_OK && commit() == KW_OK);
     cr_expect_eq(file.syncs, 0);
@@ -179,7 +230,28 @@ Test(console, options_without_effect_are_refused_or_warned_of) {
         kw_status status;
         const char *message;
     } cases[] = {
-        {{"to", "stdout"}, KW_ERR_CONFIG, "- (standard output) and noop"},
+        {{"to", "stdout"}, KW_ERR_CONFIG, "noop, json:DIR and kafka:TOPIC"},
+        {{"to", "json:"}, KW_ERR_CONFIG, "needs a folder"},
+        {{"to", "kafka: "}, KW_ERR_CONFIG, "needs a topic"},
+        {{"to", "kafka:t", "select", "key"}, KW_ERR_CONFIG, "needs a column named value"},
+        {{"to", "kafka:t", "select", "offset AS value"}, KW_ERR_CONFIG, "offset has the wrong type"},
+        {{"to", "kafka:t", "select", "value,offset AS partition"},
+         KW_ERR_CONFIG,
+         "offset has the wrong type"},
+        {{"select", "kee"}, KW_ERR_CONFIG, "select: unknown column \"kee\""},
+        {{"select", "value.*"}, KW_ERR_CONFIG, "value.* needs decoded"},
+        {{"select", "*,offset"}, KW_ERR_CONFIG, "\"offset\" is repeated"},
+        {{"select", "offset AS aEncoding,key AS a"}, KW_ERR_CONFIG, "\"aEncoding\" is repeated by"},
+        {{"select", ""}, KW_ERR_CONFIG, "a name is missing"},
+        {{"select", "key,"}, KW_ERR_CONFIG, "a name is missing"},
+        {{"select", "key AS"}, KW_ERR_CONFIG, "a name is missing"},
+        {{"select", "key value"}, KW_ERR_CONFIG, "a comma before \"value\""},
+        {{"select", "key AS `a"}, KW_ERR_CONFIG, "not closed"},
+        {{"select", "key AS \xff"}, KW_ERR_CONFIG, "not UTF-8"},
+        {{"select", "headers", "includeHeaders", "false"}, KW_ERR_CONFIG, "drops the column"},
+        {{"select", "key", "includeHeaders", "true"}, KW_OK, "select leaves headers out"},
+        {{"select", "key", "format", "lines"}, KW_OK, "select has no effect here"},
+        {{"select", "key", "to", "noop"}, KW_OK, "select has no effect with --to noop"},
         {{"keyDelimiter", ":"}, KW_ERR_CONFIG, "add --format lines"},
         {{"format", "lines", "keyDelimiter", ""}, KW_ERR_CONFIG, "is empty"},
         {{"format", "lines", "keyDelimiter", "\\x4"}, KW_ERR_CONFIG, "keyDelimiter: unknown escape"},

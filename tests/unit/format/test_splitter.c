@@ -49,6 +49,9 @@ Test(splitter, lines_do_not_depend_on_the_cuts) {
         {"x\n123456789", "1<x>2!the line is longer "},
         {"\xff\xfex\n", "1!the input is UTF-16"},
         {"\xfe\xff", "1!the input is UTF-16"},
+        {"a\rb\rc\r", "1!the input's lines e"},
+        {"a\r", "1<a>"},
+        {"x\na\rb", "1<x>2<a\rb>"},
         {"x\n\xff\xfe", "1<x>2<\xff\xfe>"},
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++)
