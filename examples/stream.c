@@ -1,6 +1,6 @@
 /*
- * Streams what a topic holds, four offsets at a time, into a sink that sums each batch. Given a checkpoint
- * folder, each run goes on where the last one ended.
+ * Streams what a topic holds, four offsets at a time, into a sink that sums each batch, and shows the lag.
+ * Given a checkpoint folder, each run goes on where the last one ended.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -36,6 +36,12 @@ static kw_status commit(void *context, int64_t batch_id, kw_error *err) {
     return KW_ERR_SYSTEM;
 }
 
+/* `json` is the whole report. Calls without one come in the middle of a batch. */
+static void show_lag(void *context, const kw_progress *progress) {
+    (void)context;
+    if (progress->json) (void)fprintf(stderr, "%" PRId64 " offsets behind\n", progress->lag);
+}
+
 int main(int argc, char **argv) {
     if (argc != 3 && argc != 4) {
         (void)fprintf(stderr, "usage: stream BROKERS TOPIC [CHECKPOINT]\n");
@@ -57,6 +63,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; status == KW_OK && i < sizeof options / sizeof options[0]; i++)
         status = kw_config_set(config, options[i][0], options[i][1], &err);
     if (status == KW_OK) status = kw_query_new(config, KW_QUERY_STREAM, &query, &err);
+    if (status == KW_OK) kw_query_set_progress(query, show_lag, NULL);
     if (status == KW_OK) status = kw_query_run(query, &sink, &err);
     if (status < 0) (void)fprintf(stderr, "stream: %s\n", err.message);
 

@@ -3,13 +3,20 @@ kwire_LDFLAGS = $(LINK_ARCHIVE)
 kwire_LDADD = libkwire.la
 kwire_SOURCES = \
 	src/cli/arguments.c \
+	src/cli/checkpoint.c \
 	src/cli/cli.h \
 	src/cli/help.c \
+	src/cli/lag.c \
+	src/cli/live.c \
+	src/cli/live.h \
 	src/cli/main.c \
 	src/cli/metadata.c \
+	src/cli/offsets.c \
 	src/cli/print.c \
 	src/cli/query.c \
 	src/cli/read.c \
 	src/cli/signals.c \
 	src/cli/stream.c \
+	src/cli/table.c \
+	src/cli/table.h \
 	src/cli/write.c

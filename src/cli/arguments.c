@@ -15,6 +15,19 @@ const kw_short_form kw_short_forms[] = {
     {0},
 };
 
+#define JSON_IS_DEFAULT "rows are JSON unless --format or -f says otherwise"
+
+/* Flags of kcat's that people type from habit. */
+static const struct {
+    char letter;
+    const char *instead;
+} kcat_flags[] = {
+    {'o', "use --startingOffsets earliest, latest or '{\"topic\":{\"0\":42}}', or --startingTimestamp MS"},
+    {'e', "kwire read always ends, and kwire stream does with --trigger availableNow"},
+    {'p', "read a partition with --assign '{\"topic\":[0]}', and write to one by a row's \"partition\""},
+    {'J', JSON_IS_DEFAULT ", and tables take --json"},
+};
+
 /* The words are walked once for each, so that help needs no valid option and flags beat files. */
 typedef enum { FIND_HELP, LOAD_FILES, SET_FLAGS } pass;
 
@@ -83,6 +96,9 @@ static kw_status parse_long(parser *p, const char *flag, kw_error *err) {
         call->json = true;
         return KW_OK;
     }
+    if (!strcasecmp(flag, "json"))
+        return kw_cli_fail(err, KW_ERR_CONFIG, "kwire %s needs no --json: " JSON_IS_DEFAULT,
+                           call->command->name);
     if (!strcasecmp(flag, "version"))
         return kw_cli_fail(err, KW_ERR_CONFIG, "--version takes no command: run kwire --version");
     char name[128];
@@ -94,13 +110,19 @@ static kw_status parse_long(parser *p, const char *flag, kw_error *err) {
     return is_file ? load(p, value, KW_NAMES_FULL, err) : set(p, name, value, err);
 }
 
+static kw_status refuse_letter(const parser *p, char letter, kw_error *err) {
+    for (size_t i = 0; i < sizeof kcat_flags / sizeof *kcat_flags; i++)
+        if (kcat_flags[i].letter == letter)
+            return kw_cli_fail(err, KW_ERR_CONFIG, "unknown flag -%c; %s", letter, kcat_flags[i].instead);
+    return kw_cli_fail(err, KW_ERR_CONFIG, "unknown flag -%c; see kwire %s --help", letter,
+                       p->call->command->name);
+}
+
 /* `flag` is a letter, and its value if that is attached. */
 static kw_status parse_short_with_value(parser *p, const char *flag, kw_error *err) {
     const kw_short_form *form = kw_short_forms;
     while (form->letter && form->letter != *flag) form++;
-    if (!form->letter && *flag != 'X' && *flag != 'F')
-        return kw_cli_fail(err, KW_ERR_CONFIG, "unknown flag -%c; see kwire %s --help", *flag,
-                           p->call->command->name);
+    if (!form->letter && *flag != 'X' && *flag != 'F') return refuse_letter(p, *flag, err);
     const char *value = flag[1] ? flag + 1 : take_value(p);
     if (!value) return kw_cli_fail(err, KW_ERR_CONFIG, "-%c needs a value", *flag);
     if (*flag == 'X') return set_client_setting(p, value, err);
@@ -158,6 +180,8 @@ kw_status kw_cli_parse(kw_invocation *call, char **words, kw_error *err) {
         if (status != KW_OK || call->help) return status;
     }
     kw_config *config = call->config;
+    call->level = p.level;
+    call->quiet = p.quiet;
     kw_config_set_log(config, p.level, p.quiet ? NULL : kw_cli_log, NULL);
     bool implies_lines = kw_config_get(config, "keyDelimiter") && !kw_config_get(config, "format") &&
                          !kw_config_get(config, "formatString");

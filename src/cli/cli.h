@@ -12,6 +12,8 @@ typedef struct {
     kw_config *config;
     char **operands;
     size_t operand_count;
+    kw_log_level level;
+    bool quiet;
     bool json;
     bool help, help_all;
 } kw_invocation;
@@ -22,13 +24,20 @@ struct kw_command {
     const char *usage;       /* What follows the name on the usage line. */
     const char *description; /* With examples. */
     kw_scope scope;
+    /* The commands that inspect share a scope. Of its options, besides the client's, each takes these. */
+    const char *const *own_options;
+    bool offline;             /* It has no client. */
     const char *topic_option; /* What -t sets. */
     bool takes_operands, takes_json;
     /* A failure is printed by main(). KW_INTERRUPTED means that a signal left work unfinished. */
     kw_status (*run)(const kw_invocation *call, kw_error *err);
 };
 
-extern const kw_command kw_command_write, kw_command_read, kw_command_stream, kw_command_metadata;
+extern const kw_command kw_command_write, kw_command_read, kw_command_stream;
+extern const kw_command kw_command_metadata, kw_command_offsets, kw_command_lag, kw_command_checkpoint;
+
+/* Whether the option has an effect on the command. */
+bool kw_command_takes(const kw_command *command, const kw_option *option);
 
 /* A flag of one letter that stands for an option. */
 typedef struct {
@@ -52,7 +61,7 @@ void kw_cli_print_overview(const kw_command *const *commands);
 void kw_cli_print_help(const kw_command *command, bool with_client_settings);
 
 /* Runs a query into the sink that `to` names. */
-KW_MUST_USE kw_status kw_cli_run_query(const kw_config *config, kw_query_kind kind, kw_error *err);
+KW_MUST_USE kw_status kw_cli_run_query(const kw_invocation *call, kw_query_kind kind, kw_error *err);
 
 /* Fills in `err`, whose message the arguments may quote, and yields `status`. */
 #define kw_cli_fail(err, status, ...) (kw_cli_format_error(err, status, __VA_ARGS__), (status))

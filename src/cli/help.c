@@ -13,7 +13,8 @@ void kw_cli_print_overview(const kw_command *const *commands) {
     printf("\nExamples:\n"
            "  echo '{\"key\":\"k\",\"value\":\"hello\"}' | kwire write -b localhost:9092 -t events\n"
            "  kwire read -b localhost:9092 -t events\n"
-           "  kwire stream -b localhost:9092 -t events --checkpointLocation state\n\n"
+           "  kwire stream -b localhost:9092 -t events --checkpointLocation state\n"
+           "  kwire lag -b localhost:9092 --checkpointLocation state\n\n"
            "kwire COMMAND --help lists a command's options, and kwire --version what this build has.\n\n"
            "Exit status: 0 done, 1 other failure, 2 bad option or input, 3 unreachable or timed out,\n"
            "4 not authorized, 5 data loss, 128 plus the signal if one left work unfinished.\n");
@@ -67,15 +68,16 @@ static void print_option(const kw_option *option, char letter) {
 static void print_short_forms(const kw_command *command) {
     for (const kw_short_form *form = kw_short_forms; form->letter; form++) {
         const kw_option *option = kw_option_find(kw_short_form_option(form, command));
-        if (option->scopes & command->scope) print_option(option, form->letter);
+        if (kw_command_takes(command, option)) print_option(option, form->letter);
     }
 }
 
 static void print_long_forms(const kw_command *command, bool client_settings) {
     const kw_option *option;
     for (size_t i = 0; (option = kw_option_at(i)); i++) {
-        bool is_client_setting = strncmp(option->name, "kafka.", strlen("kafka.")) == 0;
-        if (is_client_setting == client_settings && option->scopes & command->scope &&
+        bool is_client_setting = strncmp(option->name, "kafka.", strlen("kafka.")) == 0 &&
+                                 strcmp(option->name, "kafka.group.id") != 0;
+        if (is_client_setting == client_settings && kw_command_takes(command, option) &&
             !letter_of(option, command))
             print_option(option, 0);
     }
@@ -87,6 +89,7 @@ void kw_cli_print_help(const kw_command *command, bool with_client_settings) {
     print_long_forms(command, false);
     if (command->takes_json) print_entry("    --json", "Print one JSON object in place of the table");
     print_entry("    --options FILE", "Options from a JSON object or a properties file; flags beat files");
+    if (command->offline) return;
     print_entry("-F FILE", "Client settings from a Java or librdkafka properties file");
     print_entry("-X NAME=VALUE", "A client setting: the same as --kafka.NAME VALUE");
     print_entry("-q", "Print only errors");

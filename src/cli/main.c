@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 static const kw_command *const commands[] = {
-    &kw_command_write, &kw_command_read, &kw_command_stream, &kw_command_metadata, NULL,
+    &kw_command_write,   &kw_command_read, &kw_command_stream,     &kw_command_metadata,
+    &kw_command_offsets, &kw_command_lag,  &kw_command_checkpoint, NULL,
 };
 
 static const kw_command *find_command(const char *name) {
@@ -32,10 +33,31 @@ static int exit_status(kw_status status, const kw_command *command) {
     }
 }
 
+bool kw_command_takes(const kw_command *command, const kw_option *option) {
+    if (!(option->scopes & command->scope)) return false;
+    if (!command->own_options) return true;
+    for (const char *const *name = command->own_options; *name; name++)
+        if (strcmp(*name, option->name) == 0) return true;
+    return !command->offline && option->scopes & KW_SCOPE_WRITE; /* Only the client's reach that far. */
+}
+
+/* The library warns of options outside a scope. These are inside it, and for another of its commands. */
+static void warn_unused(const kw_invocation *call) {
+    kw_config_warn_unused(call->config, call->command->scope);
+    const kw_option *option;
+    for (size_t i = 0; !call->quiet && (option = kw_option_at(i)); i++) {
+        if (!(option->scopes & call->command->scope) || kw_command_takes(call->command, option)) continue;
+        if (kw_config_get(call->config, option->name))
+            (void)fprintf(stderr, "kwire: warning: %s has no effect on kwire %s\n", option->name,
+                          call->command->name);
+    }
+}
+
 static kw_status run_command(const kw_command *command, char **words, kw_error *err) {
     kw_invocation call = {.command = command};
     kw_status status = kw_config_new(NULL, &call.config, err);
     if (status == KW_OK) status = kw_cli_parse(&call, words, err);
+    if (status == KW_OK && !call.help && command->own_options) warn_unused(&call);
     if (status == KW_OK && call.help)
         kw_cli_print_help(command, call.help_all);
     else if (status == KW_OK)

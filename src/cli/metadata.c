@@ -142,7 +142,6 @@ static kw_status run(const kw_invocation *call, kw_error *err) {
     kw_client *client;
     kw_status status = kw_client_new(call->config, &client, err);
     if (status != KW_OK) return status;
-    kw_config_warn_unused(call->config, KW_SCOPE_INSPECT);
 
     kw_lookup *lookup = NULL;
     kw_cli_catch_signals(client, NULL);
@@ -166,6 +165,7 @@ const kw_command kw_command_metadata = {
         "  kwire metadata -b localhost:9092\n"
         "  kwire metadata -b localhost:9092 -t events,logs --json\n",
     .scope = KW_SCOPE_INSPECT,
+    .own_options = (const char *const[]){"subscribe", NULL},
     .topic_option = "subscribe",
     .takes_json = true,
     .run = run,

@@ -1,5 +1,5 @@
 /* What `read` and `stream` share. */
-#include "src/cli/cli.h"
+#include "src/cli/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,10 +39,11 @@ static bool prints_lines(const kw_config *config) {
     return template[end - 1] == (slashes % 2 ? 'n' : '\n');
 }
 
-kw_status kw_cli_run_query(const kw_config *config, kw_query_kind kind, kw_error *err) {
+static kw_status run(const kw_config *config, kw_query_kind kind, kw_live *live, kw_error *err) {
     kw_query *query;
     kw_status status = kw_query_new(config, kind, &query, err);
     if (status != KW_OK) return status;
+    if (live) kw_query_set_progress(query, kw_live_show, live);
 
     kw_sink sink = {0};
     status = kw_sink_init_named(&sink, config, err);
@@ -55,5 +56,13 @@ kw_status kw_cli_run_query(const kw_config *config, kw_query_kind kind, kw_error
     }
     kw_sink_deinit(&sink);
     kw_query_free(query);
+    return status;
+}
+
+kw_status kw_cli_run_query(const kw_invocation *call, kw_query_kind kind, kw_error *err) {
+    kw_live live;
+    if (!kw_live_begin(&live, call)) return run(call->config, kind, NULL, err);
+    kw_status status = run(call->config, kind, &live, err);
+    kw_live_end(&live, call);
     return status;
 }

@@ -1,7 +1,7 @@
 #include "src/cli/cli.h"
 
 static kw_status run(const kw_invocation *call, kw_error *err) {
-    kw_status status = kw_cli_run_query(call->config, KW_QUERY_STREAM, err);
+    kw_status status = kw_cli_run_query(call, KW_QUERY_STREAM, err);
     return status == KW_INTERRUPTED ? KW_OK : status; /* A signal is the usual way to end a stream. */
 }
 
@@ -13,11 +13,19 @@ const kw_command kw_command_stream = {
         "Prints records as they arrive, by default from latest, until SIGINT or SIGTERM. With a checkpoint,\n"
         "the next run goes on after the last batch that was written in full.\n"
         "\n"
+        "--trigger says when batches run: availableNow (what is there, then stop), once, processingTime=10s\n"
+        "or realTime (rows at once, checkpoints now and then). --to sends rows to json:DIR or kafka:TOPIC, "
+        "and\n"
+        "--threads reads on more cores. --progress, --metrics and --commitOffsets are for monitoring.\n"
+        "\n"
         "Examples:\n"
         "  kwire stream -b localhost:9092 -t events\n"
         "  kwire stream -b localhost:9092 -t events --startingOffsets earliest --checkpointLocation state "
         "\\\n"
-        "      --trigger availableNow --maxOffsetsPerTrigger 10000 >> events.json\n",
+        "      --trigger availableNow --maxOffsetsPerTrigger 10000 >> events.json\n"
+        "  kwire stream -b localhost:9092 -t events --checkpointLocation state --to json:rows --threads 4\n"
+        "  kwire stream -b localhost:9092 -t events --checkpointLocation state --to kafka:copy \\\n"
+        "      --trigger realTime --metrics kwire.prom\n",
     .scope = KW_SCOPE_STREAM,
     .topic_option = "subscribe",
     .run = run,

@@ -29,6 +29,7 @@ libkwire_la_SOURCES += \
 	src/connector/task.c src/connector/task.h
 libkwire_la_SOURCES += src/connector/writer.c
 libkwire_la_SOURCES += \
+	src/connector/inspect.c \
 	src/connector/lag.c src/connector/lag.h \
 	src/connector/metrics.c src/connector/metrics.h \
 	src/connector/mirror.c src/connector/mirror.h \

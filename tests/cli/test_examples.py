@@ -35,7 +35,8 @@ def test_read_prints_every_partition(example, java):
 def test_stream_sums_batches_and_resumes(example, java, topic, tmp_path):
     java.produce(topic, [Record(value=b"abc")] * 6)
     both = b"batch 0: 4 records, 12 bytes\nbatch 1: 2 records, 6 bytes\n"
-    assert example("stream", topic).ok().stdout == both
+    result = example("stream", topic).ok()
+    assert (result.stdout, result.stderr) == (both, "2 offsets behind\n0 offsets behind\n")
     assert example("stream", topic, tmp_path / "state").ok().stdout == both
     java.produce(topic, [Record(value=b"z")])
     assert example("stream", topic, tmp_path / "state").ok().stdout == b"batch 2: 1 records, 1 bytes\n"

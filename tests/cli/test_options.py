@@ -79,7 +79,7 @@ def test_the_options_page_is_current(kwire):
         ("read -c many", 'maxRows cannot be "many"'),
         ("read --startingOffset earliest", "did you mean startingOffsets?"),
         ("read --bootstrap.servers x", "kafka.bootstrap.servers"),
-        ("read --json", 'unknown option "json"'),
+        ("read --json", "needs no --json"),
         ("read -X hunter2", "name=value"),
         ("read -X sasl.password=hunter2", "no TLS or SASL"),
         ("read --kafka.security.protocol SSL", "no TLS or SASL"),

@@ -4,6 +4,7 @@ tests_unit_run_SOURCES += \
 	tests/unit/connector/test_checkpoint.c \
 	tests/unit/connector/test_plan.c \
 	tests/unit/connector/test_positions.c \
+	tests/unit/connector/test_progress.c \
 	tests/unit/connector/test_query.c \
 	tests/unit/connector/test_split.c \
 	tests/unit/connector/test_subscription.c

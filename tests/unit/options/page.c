@@ -48,7 +48,7 @@ static void print_kind(const kw_option *row) {
 }
 
 static void print_scopes(unsigned scopes) {
-    static const char *const names[] = {"read", "stream", "write", "metadata"};
+    static const char *const names[] = {"read", "stream", "write", "inspecting"};
     if (scopes == (1U << KW_COUNT_OF(names)) - 1) {
         printf("all");
         return;
