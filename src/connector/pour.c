@@ -4,6 +4,7 @@
 #include "src/connector/lane.h"
 
 #define TICK_MS 100
+#define REFLUSH_MS 1000 /* A sink may not have got all of its rows out at the last flush. */
 
 static int64_t size_of(const kw_records *records) {
     size_t size = 0;
@@ -22,7 +23,7 @@ static kw_status next_in_real_time(const kw_pour *pour, kw_task *task, const kw_
     status = kw_lane_flush(sink, err);
     if (status != KW_OK) return status;
     int timeout_ms = kw_time_until(kw_source_now(task->source), pour->ends_at);
-    if (!nothing_to_follow) return kw_task_next(task, timeout_ms, out, err);
+    if (!nothing_to_follow) return kw_task_next(task, KW_MIN(timeout_ms, REFLUSH_MS), out, err);
     status = kw_source_sleep(task->source, timeout_ms, err);
     return status == KW_OK ? KW_END : status;
 }
