@@ -6,6 +6,7 @@
 #include <string.h>
 
 static int64_t total_of(const kw_survey *survey, const kw_column *column) {
+    assert(column->number);
     int64_t total = 0;
     for (size_t i = 0; i < survey->partition_count; i++) {
         int64_t number = column->number(survey->partitions[i]);
