@@ -134,37 +134,49 @@ kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, const
     return status;
 }
 
-/* Whether reading found that `partition`, or with `any` one of its topic, was replaced. */
-static bool was_replaced(const kw_losses *losses, size_t first, const kw_position *partition, bool any) {
-    for (size_t i = first; i < losses->count; i++) {
-        const kw_position *at = &losses->items[i].range.from;
-        if (losses->items[i].kind == KW_LOSS_RE_CREATED && (any || at->partition == partition->partition) &&
-            strcmp(at->topic, partition->topic) == 0)
+/* Whether reading of `partition`, or with NULL of any, found that its topic was replaced. */
+static bool has_noticed(const kw_losses *losses, size_t first, const kw_position *partition) {
+    for (size_t i = first; i < losses->count; i++)
+        if (losses->items[i].kind == KW_LOSS_RE_CREATED &&
+            (!partition || kw_position_compare(&losses->items[i].range, partition) == 0))
             return true;
-    }
     return false;
 }
 
-kw_status kw_continuity_arrive(const kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,
+/* Forgets the ids of topics that were replaced under the batch. A thread may only have been late to hear. */
+static kw_status forget_replaced(kw_source *source, kw_identity *ahead, size_t first_loss, kw_error *err) {
+    kw_positions partitions = kw_positions_make(source->config->allocator);
+    kw_status status = kw_source_list(source, &partitions, err);
+    kw_positions_deinit(&partitions);
+    for (size_t i = first_loss; i < source->losses.count && status == KW_OK; i++) {
+        const kw_loss *loss = &source->losses.items[i];
+        const char *topic = loss->range.from.topic;
+        if (loss->kind == KW_LOSS_RE_CREATED &&
+            kw_identity_compare(ahead, &source->identity, topic) != KW_KIN_SAME)
+            kw_identity_forget(ahead, topic);
+    }
+    return status;
+}
+
+kw_status kw_continuity_arrive(kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,
                                size_t first_loss, kw_error *err) {
     kw_lineage *ahead = &mark->ahead;
     kw_positions_clear(&ahead->epochs);
     kw_positions_clear(&ahead->resume);
-    kw_status status = KW_OK;
+    bool replaced = has_noticed(&source->losses, first_loss, NULL);
+    kw_status status = replaced ? forget_replaced(source, &ahead->identity, first_loss, err) : KW_OK;
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         kw_range stop = ranges->items[i];
-        /* The new topic's id is not known yet, and partitions that did not notice are still in the old one.
-         */
-        if (was_replaced(&source->losses, first_loss, &stop.from, true)) {
-            kw_identity_forget(&ahead->identity, stop.from.topic);
-            if (!was_replaced(&source->losses, first_loss, &stop.from, false))
-                stop = (kw_range){.from = {stop.from.topic, stop.from.partition, 0}};
-        }
+        const kw_position *at = &ranges->items[i].from;
+        /* A partition that did not notice is still in the old topic, and has all of the new one to read. */
+        if (replaced && !kw_identity_find(&ahead->identity, at->topic) &&
+            kw_identity_find(&source->identity, at->topic) && !has_noticed(&source->losses, first_loss, at))
+            stop = (kw_range){.from = {at->topic, at->partition, 0}};
         if (stop.from.offset < mark->until.items[i].offset)
             status = kw_positions_add(&ahead->resume, stop.from, err);
         if (status == KW_OK && stop.has_epoch)
-            status = kw_positions_add(&ahead->epochs,
-                                      (kw_position){stop.from.topic, stop.from.partition, stop.epoch}, err);
+            status =
+                kw_positions_add(&ahead->epochs, (kw_position){at->topic, at->partition, stop.epoch}, err);
     }
     return status;
 }

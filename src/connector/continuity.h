@@ -32,7 +32,7 @@ KW_MUST_USE kw_status kw_continuity_depart(const kw_source *source, kw_bookmark 
                                            const kw_ranges *ranges, kw_error *err);
 
 /* Afterwards: notes where they stopped. The source's losses from `first_loss` on were found by reading. */
-KW_MUST_USE kw_status kw_continuity_arrive(const kw_source *source, kw_bookmark *mark,
-                                           const kw_ranges *ranges, size_t first_loss, kw_error *err);
+KW_MUST_USE kw_status kw_continuity_arrive(kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,
+                                           size_t first_loss, kw_error *err);
 
 #endif

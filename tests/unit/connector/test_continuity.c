@@ -165,7 +165,9 @@ Test(continuity, a_batch_that_stopped_short_is_gone_on_from_even_after_a_restart
 }
 
 static void replace_under_batch_1(int64_t batch_id) {
-    if (batch_id == 1) replace_by_shorter();
+    if (batch_id != 1) return;
+    replace_by_shorter();
+    stage_fill(1, 4);
 }
 
 static void add_records_then_lose_them(int64_t elapsed_ms) {
@@ -175,10 +177,12 @@ static void add_records_then_lose_them(int64_t elapsed_ms) {
 
 Test(continuity, a_topic_replaced_under_a_batch_loses_none_of_its_new_records) {
     stage_fill(0, 10);
+    stage_fill(1, 2);
     on.cue = add_records_then_lose_them;
     on.on_begin = replace_under_batch_1;
     on.stop_after_ms = 40000;
-    EXPECT_RUN(LENIENT "kafka.fetch.min.bytes=1m", KW_INTERRUPTED, "0: 0:0-9;1: 0:0-2;2: 0:3-24;");
+    cr_expect_eq(stage_run(LENIENT "kafka.fetch.min.bytes=1m"), KW_INTERRUPTED);
+    EXPECT_HOLDS(on.rows.text, ";1: 0:0-2;2: 1:0-3;3: 0:3-24;");
 }
 
 static void spark_runs_batch_1_to(const char *offsets_file) {
