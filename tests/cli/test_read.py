@@ -123,13 +123,14 @@ def test_a_transactional_topic_ends_at_either_isolation_level(java, read, topic)
 
 
 @pytest.mark.parametrize(
-    ("option", "offset", "lost"), [("startingOffsets", 2, "offsets 2 to 5"), ("endingOffsets", 15, "offsets 10 to 14")]
+    ("option", "offset", "lost"),
+    [("startingOffsets", 2, "has lost offsets 2 to 5"), ("endingOffsets", 15, "lacks offsets 10 to 14")],
 )
 def test_bounds_outside_the_log_are_data_loss(java, read, topic, option, offset, lost):
     written = fill(java, topic, 10)
     java.delete_records(topic, 0, before=6)
     args = ["-t", topic, f"--{option}", json.dumps({topic: {0: offset}})]
-    message = f"KAFKA_DATA_LOSS.COULD_NOT_READ_OFFSET_RANGE: partition {topic}-0 has lost {lost}"
+    message = f"KAFKA_DATA_LOSS.COULD_NOT_READ_OFFSET_RANGE: partition {topic}-0 {lost}"
     strict = read(*args, timeout=10)
     assert (strict.status, strict.stdout) == (5, b"")
     assert message in strict.stderr and "failOnDataLoss=false" in strict.stderr
