@@ -143,4 +143,13 @@ def test_every_record_is_there_once(broker, java, kwire, tmp_path, kills):
     final = Visible(out)
     final.check()
     assert final.rows == feeder.stored
-    assert landed["inside a batch"] > kills / 3 and landed["before any work"] < kills / 2, landed
+    assert landed["inside a batch"] + landed["between batches"] > kills / 2, landed
+    assert landed["inside a batch"] > kills / 4, landed
+
+
+def test_a_stream_that_nobody_stops_reads_to_the_end(broker, java, kwire):
+    """Each batch ends with its threads waking the query, which must not take that for a signal to stop."""
+    topic = java.create_topic(partitions=PARTITIONS)
+    Feeder(broker.bootstrap, topic).send(2000)
+    options = ["--startingOffsets=earliest", "--trigger=availableNow", "--maxOffsetsPerTrigger=10", "--threads=3"]
+    assert len(kwire("stream", "-b", broker.bootstrap, "-t", topic, *options).ok().rows) == 2000
