@@ -14,7 +14,6 @@ libkwire_la_SOURCES += \
 	src/connector/query_id.c src/connector/query_id.h \
 	src/connector/split.c src/connector/split.h \
 	src/connector/loss.c src/connector/loss.h \
-	src/connector/pattern.c src/connector/pattern.h \
 	src/connector/plan.c src/connector/plan.h \
 	src/connector/planner.c src/connector/planner.h \
 	src/connector/positions.c src/connector/positions.h \

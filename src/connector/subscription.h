@@ -3,8 +3,8 @@
 #define KW_CONNECTOR_SUBSCRIPTION_H
 
 #include "base/config.h"
-#include "src/connector/pattern.h"
 #include "src/connector/positions.h"
+#include "src/format/pattern.h"
 
 typedef struct {
     const kw_config *config;

@@ -4,6 +4,7 @@ libkwire_la_SOURCES += \
 	src/format/output.c src/format/output.h \
 	src/format/parse_json.c src/format/parse_json.h \
 	src/format/parser.c src/format/parser.h \
+	src/format/pattern.c src/format/pattern.h \
 	src/format/print_json.c src/format/print_json.h \
 	src/format/printer.c src/format/printer.h \
 	src/format/select.c src/format/select.h \

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "src/client/client.h"
+#include "src/format/pattern.h"
 
 #include <kwire/lookup.h>
 #include <stdio.h>
@@ -47,32 +48,38 @@ static bool names_topic(const kw_config *config, const char *topic) {
     return false;
 }
 
-kw_status kw_feedback_refuse(const char *topic, kw_error *err) {
-    return kw_error_set(
-        err, KW_ERR_CONFIG,
-        "the stream would read its own output from %s; write to a topic that it does not read", topic);
+static kw_status subscribes_to(const kw_config *config, const char *topic, bool *found, kw_error *err) {
+    *found = names_topic(config, topic);
+    if (!kw_config_given(config, KW_OPT_SUBSCRIBE_PATTERN)) return KW_OK;
+    kw_pattern *pattern = NULL;
+    kw_bytes expression = kw_bytes_of(kw_config_text(config, KW_OPT_SUBSCRIBE_PATTERN));
+    kw_status status = kw_pattern_new(config->allocator, expression, &pattern, err);
+    if (status == KW_OK) status = kw_pattern_search(pattern, topic, found, err);
+    kw_pattern_free(pattern);
+    return status;
 }
 
-kw_status kw_feedback_check(const kw_config *source, kw_client *sink, const char *topic, bool *watch,
-                            kw_error *err) {
-    *watch = false;
+kw_status kw_feedback_check(const kw_config *source, kw_client *sink, const char *topic, kw_error *err) {
     cluster_id ours, theirs;
+    bool subscribed = false;
     kw_status status = identify(sink, &ours, err);
-    bool named = names_topic(source, topic);
-    if (status != KW_OK || !(named || kw_config_given(source, KW_OPT_SUBSCRIBE_PATTERN))) return status;
-
+    if (status == KW_OK) status = subscribes_to(source, topic, &subscribed, err);
     const char *servers = kw_config_text(source, KW_OPT_BOOTSTRAP_SERVERS);
-    if (!servers) return KW_OK;
+    if (status != KW_OK || !subscribed || !servers) return status;
+
     bool same = strcmp(servers, kw_config_text(kw_client_config(sink), KW_OPT_BOOTSTRAP_SERVERS)) == 0;
     if (!same) {
         status = identify_source(source, &theirs, err);
         if (status != KW_OK || strcmp(ours.text, theirs.text) != 0) return status;
         same = ours.text[0] != '\0';
     }
-    if (same && named) return kw_feedback_refuse(topic, err);
-    *watch = same;
-    kw_log(&source->logger, KW_LOG_WARNING, "the stream would read its own output from %s if %s", topic,
-           same ? "subscribePattern matches that; it stops at the first such row"
-                : "the source and the sink are one cluster, which their brokers do not say");
+    if (same)
+        return kw_error_set(
+            err, KW_ERR_CONFIG,
+            "the stream would read its own output from %s; write to a topic that it does not read", topic);
+    kw_log(&source->logger, KW_LOG_WARNING,
+           "the stream would read its own output from %s if the source and the sink are one cluster, "
+           "which their brokers do not say",
+           topic);
     return KW_OK;
 }

@@ -6,14 +6,9 @@
 
 #include <kwire/client.h>
 
-/*
- * Reaches the cluster of the sink's client, and refuses a stream whose `source` options name `topic` there.
- * `*watch` is set if only the rows will tell: one that comes from `topic` is then to be refused.
+/* Reaches the cluster of the sink's client, and refuses a stream whose `source` subscribes to `topic` there.
  */
 KW_MUST_USE kw_status kw_feedback_check(const kw_config *source, kw_client *sink, const char *topic,
-                                        bool *watch, kw_error *err);
-
-/* Words the refusal. Returns KW_ERR_CONFIG. */
-kw_status kw_feedback_refuse(const char *topic, kw_error *err);
+                                        kw_error *err);
 
 #endif

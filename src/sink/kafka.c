@@ -23,7 +23,6 @@ typedef struct {
     kw_client *client;
     kw_producer *producer;
     bool opened;
-    bool watches;     /* For rows of its own: see kw_feedback_check(). */
     bool rested;      /* No row has come since the last flush. */
     bool broken;      /* The batch has failed or was interrupted here. */
     kw_error failure; /* The first delivery that failed. */
@@ -96,8 +95,6 @@ static kw_status send_rows(kafka_sink *sink, const kw_records *records, kw_error
 
 static kw_status kafka_write(void *context, const kw_records *records, kw_error *err) {
     kafka_sink *sink = context;
-    if (sink->watches && strcmp(records->topic, sink->topic) == 0)
-        return settle(sink, kw_feedback_refuse(sink->topic, err), err);
     /* A step notices connections that were closed meanwhile, before a send is lost on one. */
     kw_status status = sink->rested ? kw_client_step(sink->client, 0, err) : KW_OK;
     sink->rested = false;
@@ -140,9 +137,9 @@ static kw_status kafka_open(void *context, const kw_sink_info *info, kw_error *e
     }
     sink->opened = true;
     sink->failure.status = KW_OK;
-    sink->broken = sink->watches = false;
+    sink->broken = false;
     if (status == KW_OK && info->stream)
-        status = kw_feedback_check(sink->source, sink->client, sink->topic, &sink->watches, err);
+        status = kw_feedback_check(sink->source, sink->client, sink->topic, err);
     return settle(sink, status, err);
 }
 
