@@ -1,16 +1,34 @@
 #include "src/connector/pour.h"
 
+#include "base/error.h"
 #include "net/loop.h"
 #include "src/connector/lane.h"
 
 #define TICK_MS 100
 #define REFLUSH_MS 1000 /* A sink may not have got all of its rows out at the last flush. */
 
-static int64_t size_of(const kw_records *records) {
-    size_t size = 0;
-    for (const kw_record *r = records->items; r < records->items + records->count; r++)
+/* Counts the rows in, up to the first whose time does not fit Spark's microseconds. Returns how many. */
+static size_t count_rows(const kw_records *records, kw_tally *tally) {
+    size_t count = 0, size = 0;
+    for (const kw_record *r = records->items; count < records->count; r++, count++) {
+        if (KW_UNLIKELY(r->timestamp > INT64_MAX / 1000 || r->timestamp < INT64_MIN / 1000)) break;
         size += r->key.size + r->value.size + r->headers.size;
-    return (int64_t)size;
+    }
+    *tally = (kw_tally){tally->rows + (int64_t)count, tally->bytes + (int64_t)size};
+    return count;
+}
+
+static kw_status write_rows(kw_pour *pour, const kw_sink *sink, kw_records records, kw_error *err) {
+    size_t offered = records.count;
+    records.count = count_rows(&records, &pour->tally);
+    kw_status status = records.count ? kw_lane_write(sink, &records, err) : KW_OK;
+    if (status != KW_OK || records.count == offered) return status;
+    const kw_record *bad = &records.items[records.count];
+    return kw_error_set(err, KW_ERR_CORRUPT,
+                        "KAFKA_MALFORMED_RECORD_TIMESTAMP: the record at offset %" PRId64
+                        " of " KW_PARTITION_FORMAT " has the timestamp %" PRId64
+                        ", which cannot be milliseconds; start after it with startingOffsets",
+                        bad->offset, KW_PARTITION_ARG(&records), bad->timestamp);
 }
 
 /* Without an end to wait for, rows must not sit in the sink's buffer while none follows. */
@@ -48,9 +66,7 @@ static kw_status pour_rows(kw_pour *pour, kw_task *task, const kw_sink *sink, kw
 
         bool cut = records.count > (uint64_t)room;
         if (cut) records.count = (size_t)room;
-        pour->tally.rows += (int64_t)records.count;
-        pour->tally.bytes += size_of(&records);
-        status = kw_lane_write(sink, &records, err);
+        status = write_rows(pour, sink, records, err);
         if (status != KW_OK) return status;
         if (cut) return KW_END;
     }

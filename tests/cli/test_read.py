@@ -166,3 +166,13 @@ def test_a_fetch_that_is_stuck_while_lookups_work_is_status_3(java, kwire, relay
     result = kwire(command, "-b", relay.address, "-t", topic, *options, "-X", "reconnect.backoff.max.ms=50")
     assert fault.hits and (result.status, result.stdout) == (3, b"")
     assert "kafkaConsumer.pollTimeoutMs" in result.stderr
+
+
+@pytest.mark.parametrize("strict", ["true", "false"])
+def test_a_timestamp_beyond_sparks_microseconds_fails_the_read(broker, java, kwire, strict):
+    topic = java.create_topic(configs={"message.timestamp.after.max.ms": 2**63 - 1})
+    most = (2**63 - 1) // 1000
+    java.produce(topic, [Record(value=b"v", timestamp=stamp) for stamp in (most, most + 1)])
+    result = kwire("read", "-b", broker.bootstrap, "-t", topic, "--failOnDataLoss", strict, "--format=lines")
+    assert f"KAFKA_MALFORMED_RECORD_TIMESTAMP: the record at offset 1 of {topic}-0" in result.failure(1)
+    assert result.stdout == b"v\n"
