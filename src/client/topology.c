@@ -109,8 +109,9 @@ bool kw_metadata_topic_whole(const kw_metadata_response_topic *topic) {
 }
 
 /* Another topic has the name now: the old one's partitions and epochs mean nothing. */
-static void reincarnate(kw_topic *topic) {
-    if (topic->partition_count) topic->incarnation++;
+static void reincarnate(kw_topology *t, kw_topic *topic) {
+    topic->incarnation += topic->partition_count > 0;
+    t->reincarnations += topic->partition_count > 0;
     topic->partition_count = 0;
     topic->id = (kw_uuid){{0}};
 }
@@ -154,7 +155,7 @@ static void note_absence(kw_topic *topic, int16_t error) {
     topic->missing_since = missing ? KW_MIN(topic->missing_since, topic->answered_at) : KW_NEVER;
 }
 
-static bool update_topic(const kw_topology *t, kw_topic *topic, const kw_metadata_response_topic *described,
+static bool update_topic(kw_topology *t, kw_topic *topic, const kw_metadata_response_topic *described,
                          int16_t version, kw_time now) {
     bool was_gone = kw_topic_gone(t, topic);
     topic->answered = true;
@@ -165,11 +166,11 @@ static bool update_topic(const kw_topology *t, kw_topic *topic, const kw_metadat
         return true;
     }
     bool both_have_ids = !kw_uuid_is_zero(topic->id) && !kw_uuid_is_zero(described->topic_id);
-    if (both_have_ids ? !kw_uuid_equal(topic->id, described->topic_id) : was_gone) reincarnate(topic);
+    if (both_have_ids ? !kw_uuid_equal(topic->id, described->topic_id) : was_gone) reincarnate(t, topic);
     if (described->partition_count < topic->partition_count) { /* Topics never shrink. */
         note_absence(topic, KW_E_UNKNOWN_TOPIC_OR_PARTITION);
         if (!kw_topic_gone(t, topic)) return true;
-        reincarnate(topic);
+        reincarnate(t, topic);
     }
     if (!kw_uuid_is_zero(described->topic_id)) topic->id = described->topic_id;
     topic->error = 0;
@@ -187,10 +188,8 @@ static bool update_cluster_id(kw_topology *t, kw_bytes id) {
     if (t->cluster_id) {
         kw_log(&t->config->logger, KW_LOG_WARNING, "the cluster's id has changed from %s to %s",
                t->cluster_id, copy);
-        for (size_t i = 0; i < t->topic_count; i++) {
-            reincarnate(t->topics[i]);
-            t->topics[i]->answered = false;
-        }
+        for (size_t i = 0; i < t->topic_count; i++) reincarnate(t, t->topics[i]);
+        kw_topology_distrust(t);
     }
     kw_free(t->config->allocator, t->cluster_id);
     t->cluster_id = copy;
@@ -228,6 +227,10 @@ kw_status kw_topology_update(kw_topology *t, kw_metadata_response *reply, int16_
             enough_memory = update_topic(t, topic, kw_metadata_find(reply, topic->name), version, now);
     }
     return enough_memory ? KW_OK : kw_error_nomem(err, "metadata");
+}
+
+void kw_topology_distrust(kw_topology *t) {
+    for (size_t i = 0; i < t->topic_count; i++) t->topics[i]->answered = false;
 }
 
 void kw_topology_forget_brokers(kw_topology *t) {

@@ -48,7 +48,8 @@ typedef struct kw_topology {
     kw_topic **topics; /* By name. */
     size_t topic_count, topic_capacity;
     char *cluster_id;
-    uint64_t version; /* Counts updates. */
+    unsigned reincarnations; /* Of all topics. */
+    uint64_t version;        /* Counts updates. */
 } kw_topology;
 
 /* Parses the bootstrap servers. kw_topology_deinit() is due even after a failure. */
@@ -66,6 +67,9 @@ static inline void kw_topic_release(kw_topic *topic) {
 /* Takes in a reply that lists brokers. Sorts its topics by name and their partitions by number. */
 KW_MUST_USE kw_status kw_topology_update(kw_topology *topology, kw_metadata_response *reply, int16_t version,
                                          kw_time now, kw_error *err);
+
+/* Has every topic asked about again before it is next used. */
+void kw_topology_distrust(kw_topology *topology);
 
 /* Makes every broker unknown, so that only the seeds are left. */
 void kw_topology_forget_brokers(kw_topology *topology);

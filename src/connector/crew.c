@@ -48,7 +48,8 @@ struct kw_crew {
     kw_source *source;
     const kw_sink *sink;
     int64_t batch_id;
-    kw_status status; /* Of the batch: why the workers were stopped. */
+    kw_status status;        /* Of the batch: why the workers were stopped. */
+    unsigned reincarnations; /* That the query's client had seen when the last batch began. */
     pthread_mutex_t lock;
     size_t count;
     worker workers[];
@@ -259,12 +260,21 @@ static void collect(kw_crew *crew, worker *w, kw_ranges *ranges) {
     kw_losses_move(&w->source.losses, &crew->source->losses);
 }
 
+/* Planning has dealt with a re-created topic. A worker that found it out later would report it again. */
+static kw_status forget_topics(worker *w, kw_error *err) {
+    kw_task_deinit(&w->task);
+    kw_topology_distrust(&w->source.client->topology);
+    return kw_task_init(&w->task, &w->source, err);
+}
+
 kw_status kw_crew_pour(kw_crew *crew, int64_t batch_id, const kw_ranges *tasks, kw_ranges *ranges,
                        kw_pour *pour, kw_error *err) {
+    bool outdated = crew->reincarnations != crew->source->client->topology.reincarnations;
+    crew->reincarnations = crew->source->client->topology.reincarnations;
     for (size_t i = 0; i < crew->count; i++) {
         worker *w = &crew->workers[i];
-
-        kw_status status = kw_split_share(tasks, i, crew->count, &w->ranges, err);
+        kw_status status = outdated ? forget_topics(w, err) : KW_OK;
+        if (status == KW_OK) status = kw_split_share(tasks, i, crew->count, &w->ranges, err);
         if (status != KW_OK) return status;
         w->source.patient = crew->source->patient;
         w->pour =
@@ -283,6 +293,10 @@ kw_status kw_crew_pour(kw_crew *crew, int64_t batch_id, const kw_ranges *tasks, 
     (void)pthread_mutex_unlock(&crew->lock);
 
     supervise(crew, pour, err);
+    /* A worker's last wake may be pending, and the next wait would take it for a stop, which has its flag. */
+    kw_error error;
+    kw_status stepped = kw_client_step(crew->source->client, 0, &error);
+    if (stepped < 0) call_off(crew, stepped, &error, err);
     for (size_t i = 0; i < crew->count; i++) collect(crew, &crew->workers[i], ranges);
     return crew->status;
 }

@@ -2,12 +2,13 @@
 
 import os
 import re
+import signal
 from collections import defaultdict
 from contextlib import closing
 
 import pytest
 
-from rig import Kwire, Record, by_offset, numbered
+from rig import Kwire, Record, by_offset, numbered, wait_until
 
 SIZES = (6000, 1, 0, 2500, 900)
 
@@ -127,3 +128,25 @@ def test_real_time_rows_arrive_from_every_thread_and_a_signal_ends_them(broker, 
         running.wait_for_lines(len(written))
     assert len(os.listdir(f"/proc/{running.process.pid}/task")) == 3
     assert running.stop().ok().records == written
+
+
+def test_a_thread_that_sat_out_a_re_creation_repeats_nothing(broker, java, kwire, tmp_path):
+    def fill(*partitions):
+        running.process.send_signal(signal.SIGSTOP)
+        written = java.produce(topic, [Record(value=b"new", partition=p) for p in partitions])
+        running.process.send_signal(signal.SIGCONT)
+        return written
+
+    topic = java.create_topic(partitions=2)
+    java.produce(topic, [Record(value=b"old", partition=p) for p in (0, 1)])
+    options = ["--startingOffsets=earliest", "--failOnDataLoss=false", "--checkpointLocation", tmp_path, "--threads=2"]
+    running = kwire.start("stream", "-b", broker.bootstrap, "-t", topic, *options)
+    wait_until((tmp_path / "commits/0").exists, "batch 0")
+    running.process.send_signal(signal.SIGSTOP)
+    java.delete_topic(topic)
+    java.create_topic(topic, partitions=2)
+    written = fill(0)  # One task, so one of the threads has no part in this batch.
+    wait_until((tmp_path / "commits/1").exists, "batch 1")
+    written += fill(0, 1)
+    wait_until((tmp_path / "commits/2").exists, "batch 2")
+    assert by_offset(running.stop().ok().records[2:]) == by_offset(written)
