@@ -5,46 +5,16 @@
 #include "src/connector/positions_json.h"
 #include "src/format/timestamp.h"
 
-#include <float.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-/* The fewest digits that give `value` back. printf and strtod agree on the locale's point, which is dropped.
- */
-static int shortest_digits(double value, char digits[DBL_DECIMAL_DIG], int *exponent) {
-    char text[64];
-    for (int decimals = 0; decimals < DBL_DECIMAL_DIG; decimals++) {
-        (void)snprintf(text, sizeof text, "%.*e", decimals, value);
-        if (strtod(text, NULL) == value) break;
-    }
-    int count = 0;
-    const char *c = text;
-    for (; *c != 'e'; c++)
-        if (*c >= '0' && *c <= '9') digits[count++] = *c;
-    *exponent = (int)strtol(c + 1, NULL, 10);
-    return count;
+void kw_tenths_write(double value, kw_buffer *out) {
+    int64_t tenths = (int64_t)KW_MIN((value < 0 ? -value : value) * 10 + 0.5, 9e18);
+    kw_buffer_printf(out, "%s%" PRId64 ".%" PRId64, value < 0 && tenths ? "-" : "", tenths / 10, tenths % 10);
 }
 
-void kw_java_double_write(double value, kw_buffer *out) {
-    assert(value >= -DBL_MAX && value <= DBL_MAX);
-    char digits[DBL_DECIMAL_DIG];
-    int exponent, count = shortest_digits(value, digits, &exponent);
-    bool plain = exponent >= -3 && exponent < 7;
-    int units = plain ? exponent : 0; /* The index of the digit before the point. */
-    if (value < 0) kw_buffer_append_text(out, "-");
-    for (int i = KW_MIN(units, 0); i < KW_MAX(count, units + 2); i++) {
-        kw_buffer_append(out, i >= 0 && i < count ? &digits[i] : "0", 1);
-        if (i == units) kw_buffer_append_text(out, ".");
-    }
-    if (!plain) kw_buffer_printf(out, "E%d", exponent);
-}
-
-/* One decimal, halves up. A rate over no time at all is left out, or 0 if there is no time to go by. */
+/* A rate over no time at all is left out, or 0 if there is no time to go by. */
 static void write_rate(const char *key, int64_t rows, int64_t ms, kw_buffer *out) {
     if (ms == 0) return;
-    double exact = ms < 0 ? 0 : (double)rows * 10000 / (double)ms;
-    int64_t tenths = (int64_t)KW_MIN(exact + 0.5, 1e18);
-    kw_buffer_printf(out, ",\"%s\":%" PRId64 ".%" PRId64, key, tenths / 10, tenths % 10);
+    kw_buffer_printf(out, ",\"%s\":", key);
+    kw_tenths_write(ms < 0 ? 0 : (double)rows * 1000 / (double)ms, out);
 }
 
 static void write_counts(const kw_report *report, kw_buffer *out) {
@@ -104,10 +74,10 @@ static void write_offsets(const char *key, const kw_positions *offsets, kw_buffe
 static void write_metrics(const kw_report *report, kw_buffer *out) {
     if (report->lag.partitions == 0) return;
     kw_buffer_append_text(out, ",\"metrics\":{\"avgOffsetsBehindLatest\":\"");
-    kw_java_double_write(report->lag.mean, out);
+    kw_tenths_write(report->lag.mean, out);
     if (report->bytes_behind >= 0) {
         kw_buffer_append_text(out, "\",\"estimatedTotalBytesBehindLatest\":\"");
-        kw_java_double_write(report->bytes_behind, out);
+        kw_tenths_write(report->bytes_behind, out);
     }
     kw_buffer_printf(
         out, "\",\"maxOffsetsBehindLatest\":\"%" PRId64 "\",\"minOffsetsBehindLatest\":\"%" PRId64 "\"}",

@@ -24,7 +24,7 @@ typedef struct {
 /* Appends one object, without a line end. */
 void kw_report_write(const kw_report *report, kw_buffer *out);
 
-/* Appends a finite number as Java's Double.toString() does, whatever the locale. */
-void kw_java_double_write(double value, kw_buffer *out);
+/* Appends a finite number as Spark's reports do, whatever the locale: one decimal, halves away from zero. */
+void kw_tenths_write(double value, kw_buffer *out);
 
 #endif

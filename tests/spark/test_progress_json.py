@@ -65,4 +65,7 @@ def test_a_replayed_batch(both, topics, tmp_path):
     assert_alike(both.stream(options, **NOOP), [0, 1])
     for file in tmp_path.glob("*/commits/*1*"):
         file.unlink()
-    assert_alike(both.stream(options, **NOOP), [1])
+    theirs, ours = both.stream(options, **NOOP)
+    # A departure: Spark leaves the lag out of a replayed batch.
+    assert "maxOffsetsBehindLatest" in ours.ok().progress[0]["sources"][0].pop("metrics")
+    assert_alike((theirs, ours), [1])

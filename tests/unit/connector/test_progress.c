@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <kwire/reader.h>
 
-Test(progress, doubles_print_as_in_java) {
+Test(progress, numbers_have_one_decimal_and_no_exponent) {
     static const struct {
         double value;
         const char *text;
@@ -17,19 +17,16 @@ Test(progress, doubles_print_as_in_java) {
         {450.5, "450.5"},
         {-2.5, "-2.5"},
         {1000, "1000.0"},
-        {1.0 / 3, "0.3333333333333333"},
-        {0.1 + 0.2, "0.30000000000000004"},
-        {9999999, "9999999.0"},
-        {1e7, "1.0E7"},
-        {12345678.5, "1.23456785E7"},
-        {0.001, "0.001"},
-        {0.0125, "0.0125"},
-        {0.0005, "5.0E-4"},
-        {1e21, "1.0E21"},
+        {35.0 / 3, "11.7"},
+        {0.25, "0.3"},
+        {-0.25, "-0.3"},
+        {-0.01, "0.0"},
+        {12345678.5, "12345678.5"},
+        {1e21, "900000000000000000.0"},
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
         kw_buffer out = kw_buffer_make(NULL, 100);
-        kw_java_double_write(cases[i].value, &out);
+        kw_tenths_write(cases[i].value, &out);
         cr_expect_str_eq(kw_buffer_text(&out), cases[i].text);
         kw_buffer_deinit(&out);
     }
@@ -75,15 +72,15 @@ Test(progress, a_report_has_sparks_keys_in_sparks_order) {
                         .phase_ms = {1, 2, 3, 4, 5, 6},
                         .bytes_behind = 80};
 #define COUNTS "'numInputRows':1,'inputRowsPerSecond':0.3,'processedRowsPerSecond':1.3,"
-    text_box wanted = json(
-        "{'id':'q','runId':'r','name':null,'timestamp':'2026-01-31T11:24:38.711Z','batchId':0,"
-        "'batchDuration':800," COUNTS "'durationMs':{'addBatch':1,'commitOffsets':2,'getBatch':3,"
-        "'latestOffset':4,'queryPlanning':5,'triggerExecution':800,'walCommit':6},'stateOperators':[],"
-        "'sources':[{'description':'KafkaV2[Subscribe[a, b]]','startOffset':null,"
-        "'endOffset':{'a':{'0':1,'1':7}},'latestOffset':{'a':{'0':5,'1':6},'b':{'0':1}}," COUNTS
-        "'metrics':{'avgOffsetsBehindLatest':'1.3333333333333333','estimatedTotalBytesBehindLatest':'80.0',"
-        "'maxOffsetsBehindLatest':'4','minOffsetsBehindLatest':'-1'}}],"
-        "'sink':{'description':'noop','numOutputRows':1}}");
+    text_box wanted =
+        json("{'id':'q','runId':'r','name':null,'timestamp':'2026-01-31T11:24:38.711Z','batchId':0,"
+             "'batchDuration':800," COUNTS "'durationMs':{'addBatch':1,'commitOffsets':2,'getBatch':3,"
+             "'latestOffset':4,'queryPlanning':5,'triggerExecution':800,'walCommit':6},'stateOperators':[],"
+             "'sources':[{'description':'KafkaV2[Subscribe[a, b]]','startOffset':null,"
+             "'endOffset':{'a':{'0':1,'1':7}},'latestOffset':{'a':{'0':5,'1':6},'b':{'0':1}}," COUNTS
+             "'metrics':{'avgOffsetsBehindLatest':'1.3','estimatedTotalBytesBehindLatest':'80.0',"
+             "'maxOffsetsBehindLatest':'4','minOffsetsBehindLatest':'-1'}}],"
+             "'sink':{'description':'noop','numOutputRows':1}}");
     text_box got = report_of(report, "subscribe", "a,b");
     cr_expect_str_eq(got.text, wanted.text);
 }
