@@ -98,9 +98,20 @@ static bool await_commit(kw_mirror *mirror, kw_time deadline) {
     return true;
 }
 
+/* Brokers refuse a deleted partition for as long as they are asked, which would hold up the next commit. */
+static void drop_if_outdated(kw_mirror *mirror) {
+    for (size_t i = 0; mirror->moved && mirror->commit && i < mirror->commit->offset_count; i++) {
+        const kw_offset_info *sent = &mirror->commit->offsets[i];
+        if (kw_positions_find(mirror->position, &(kw_position){sent->topic, sent->partition, 0})) continue;
+        kw_lookup_free(mirror->commit);
+        mirror->commit = NULL;
+    }
+}
+
 void kw_mirror_tend(kw_mirror *mirror) {
     if (!mirror->group) return;
     kw_time now = kw_source_now(mirror->source);
+    drop_if_outdated(mirror);
     if (!await_commit(mirror, now)) return;
     if (now >= mirror->due || (mirror->moved && mirror->failure.status == KW_OK)) begin_commit(mirror);
 }
