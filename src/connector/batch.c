@@ -94,6 +94,7 @@ kw_status kw_batcher_pour(kw_batcher *b, kw_batch_run *batch, kw_error *err) {
     status = b->crew ? pour_with_crew(b, batch, &pour, err) : kw_pour_run(&pour, &b->task, &b->sink, err);
     batch->tally = pour.tally;
     b->rows_left -= pour.tally.rows;
+    if (status != KW_OK && b->tick) b->tick(b->tick_context, pour.tally); /* No report will count them. */
     if (status != KW_OK) return kw_batcher_abandon(b, batch, status, err);
     kw_log(&b->source->config->logger, KW_LOG_INFO, "batch %" PRId64 ": %" PRId64 " rows in %" PRId64 " ms",
            batch->id, pour.tally.rows, kw_source_now(b->source) - started);

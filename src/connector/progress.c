@@ -67,6 +67,10 @@ kw_status kw_monitor_new(kw_source *source, kw_query_kind kind, kw_monitor **out
     };
     kw_status status = kw_progress_file_init(&m->progress_file, config, KW_OPT_PROGRESS, err);
     if (status == KW_OK) status = kw_progress_file_init(&m->metrics_file, config, KW_OPT_METRICS, err);
+    const char *progress = m->progress_file.path, *metrics = m->metrics_file.path;
+    if (status == KW_OK && progress && metrics && strcmp(progress, metrics) == 0)
+        status = kw_error_set(err, KW_ERR_CONFIG,
+                              "progress and metrics both name %s; each needs its own file", metrics);
     if (status == KW_OK && m->stream) status = kw_mirror_check_options(config, err);
     if (status == KW_OK) return KW_OK;
     kw_monitor_free(m);

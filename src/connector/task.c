@@ -126,6 +126,9 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
         return turn_back(task, range, loss, latest, err);
     }
     kw_loss loss = kw_loss_out_of_range(range, earliest, latest);
+    /* The next piece or batch will report its own part. */
+    if (loss.kind == KW_LOSS_AGED_OUT && !kw_config_number(task->source->config, KW_OPT_FAIL_ON_DATA_LOSS))
+        loss.range.until = KW_MIN(loss.range.until, range->until);
     if (loss.kind == KW_LOSS_PAST_END && range->until == KW_NO_END) {
         loss = (kw_loss){KW_LOSS_BACKWARD, {.from = range->from, .until = range->from.offset}, latest};
         loss.range.from.offset = latest;

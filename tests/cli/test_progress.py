@@ -211,3 +211,36 @@ def test_no_live_line_when_quiet_or_on_a_dumb_terminal(kwire, broker, java, topi
     fill(java, topic, 1)
     assert on_terminal(kwire, "read", "-b", broker.bootstrap, "-t", topic, "-q") == ""
     assert on_terminal(kwire, "read", "-b", broker.bootstrap, "-t", topic, term="dumb") == ""
+
+
+def test_a_deleted_topic_does_not_hold_up_the_groups_offsets(kwire, broker, java, stream):
+    kept, gone, group = java.create_topic(), java.create_topic(), unique_name("g")
+    words = (*stream, NOW, "--subscribePattern", f"{kept}|{gone}", "--failOnDataLoss=false")
+    kwire(*words).ok()
+    java.delete_topic(gone)
+    wait_until(lambda: gone.encode() not in kwire("metadata", "-b", broker.bootstrap).stdout, "the topic to go")
+    fill(java, kept, 3)
+    result = kwire(*words, "--commitOffsets", "--kafka.group.id", group).ok()
+    assert "commitOffsets" not in result.stderr
+    assert committed(broker, group, kept) == 3
+
+
+def test_a_loss_is_counted_once_however_its_range_is_cut(kwire, broker, java, topic, tmp_path):
+    fill(java, topic, 30)
+    java.delete_records(topic, 0, 25)
+    kwire(
+        *("read", "-b", broker.bootstrap, "-t", topic, "--startingOffsets", json.dumps({topic: {"0": 0}})),
+        *("--failOnDataLoss=false", "--to=noop", "--threads=3", "--minPartitions=3", "--metrics", tmp_path / "m"),
+    ).ok()
+    assert metrics(tmp_path / "m")["kwire_lost_offsets_total"] == 25
+
+
+def test_metrics_count_the_rows_of_a_batch_that_was_cut_short(kwire, java, topic, stream, tmp_path):
+    fill(java, topic, 9)
+    kwire(*stream, "-t", topic, "-c", 5, "--metrics", tmp_path / "m").ok()
+    assert (metrics(tmp_path / "m")["kwire_rows_total"], metrics(tmp_path / "m")["kwire_batches_total"]) == (5, 0)
+
+
+def test_metrics_may_not_replace_the_progress_file(kwire, refused, tmp_path):
+    result = kwire("read", "-b", refused, "-t", "t", "--progress=file", "--metrics=file", cwd=tmp_path)
+    assert "each needs its own" in result.failure(2)
