@@ -24,6 +24,8 @@ struct json_sink {
     pthread_mutex_t lock; /* For `outbox`, while lanes write. */
     kw_outbox outbox;
     lane own; /* For rows that come on the query's thread. */
+    kw_logger logger;
+    int64_t rows; /* That came that way in this run, as all do under `maxRows`. */
 };
 
 /* Lanes */
@@ -116,7 +118,9 @@ static kw_status json_fork(void *context, kw_sink *out, kw_error *err) {
 }
 
 static kw_status json_open(void *context, const kw_sink_info *info, kw_error *err) {
-    return kw_outbox_open(&((json_sink *)context)->outbox, info, err);
+    json_sink *sink = context;
+    sink->rows = 0;
+    return kw_outbox_open(&sink->outbox, info, err);
 }
 
 static kw_status json_begin(void *context, int64_t batch_id, kw_error *err) {
@@ -124,7 +128,10 @@ static kw_status json_begin(void *context, int64_t batch_id, kw_error *err) {
 }
 
 static kw_status json_write(void *context, const kw_records *records, kw_error *err) {
-    return lane_write(&((json_sink *)context)->own, records, err);
+    json_sink *sink = context;
+    kw_status status = lane_write(&sink->own, records, err);
+    if (status == KW_OK) sink->rows += (int64_t)records->count;
+    return status;
 }
 
 static kw_status json_commit(void *context, int64_t batch_id, kw_error *err) {
@@ -137,6 +144,12 @@ static kw_status json_commit(void *context, int64_t batch_id, kw_error *err) {
 
 static kw_status json_abandon(void *context, int64_t batch_id, kw_error *err) {
     json_sink *sink = context;
+    if (sink->rows > 0 && sink->rows == kw_config_number(sink->config, KW_OPT_MAX_ROWS))
+        kw_log(&sink->logger, KW_LOG_WARNING,
+               "maxRows cut batch %" PRId64
+               " short, so it adds nothing to %s, which takes only whole batches; "
+               "for a sample, print the rows instead",
+               batch_id, sink->outbox.path);
     kw_status status = lane_abandon(&sink->own, batch_id, err);
     kw_outbox_abandon(&sink->outbox);
     return status;
@@ -164,7 +177,7 @@ kw_status kw_sink_init_json(kw_sink *sink, const kw_config *config, const char *
     *sink = (kw_sink){.size = sizeof *sink};
     json_sink *self = kw_alloc(config->allocator, sizeof *self);
     if (!self) return kw_error_nomem(err, "the sink");
-    *self = (json_sink){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *self = (json_sink){.lock = PTHREAD_MUTEX_INITIALIZER, .logger = config->logger};
     kw_status status = kw_config_copy(config, &self->config, err);
     if (status != KW_OK) {
         kw_free(config->allocator, self);

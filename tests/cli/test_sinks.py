@@ -71,6 +71,13 @@ def test_a_checkpoint_restored_from_before_the_last_batch_is_refused(stream, tmp
     assert len(lines_in(tmp_path / "out")) == ROWS
 
 
+def test_rows_that_max_rows_keeps_out_of_a_folder_are_warned_of(read, tmp_path):
+    assert "maxRows cut batch 0 short" in read("--to", "json:out", "-c", 5, cwd=tmp_path).ok().stderr
+    assert lines_in(tmp_path / "out") == []
+    assert read("--to", "json:out", "-c", ROWS, cwd=tmp_path).ok().stderr == ""
+    assert len(lines_in(tmp_path / "out")) == ROWS
+
+
 def test_a_full_disk_shows_nothing_and_commits_nothing(stream, tmp_path):
     result = stream(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
     assert "cannot write rows to out/" in result.failure(1)
