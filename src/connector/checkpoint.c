@@ -153,6 +153,8 @@ static kw_status recover_lineage(kw_checkpoint *checkpoint, kw_bookmark *mark, i
     if (status == KW_OK && *found < id) status = age_lineage(checkpoint, *found, mark, err);
     if (status == KW_OK && *found == id && newest_known > id)
         status = kw_lineage_load(folder, id + 1, &mark->ahead, err);
+    if (status == KW_OK && *found > id && newest_known > id) /* One file served for both ends. */
+        status = kw_identity_copy(&mark->lineage.identity, &mark->ahead.identity, err);
     if (*found > id) kw_positions_clear(&mark->lineage.resume);
     /* Batches were removed by hand, and Spark may have run others in their place. */
     if (*found > newest_known) kw_positions_clear(&mark->lineage.epochs);

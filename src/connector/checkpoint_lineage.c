@@ -39,7 +39,8 @@ kw_status kw_lineage_tidy(kw_checkpoint *checkpoint, kw_bookmark *mark, int64_t 
     if (status != KW_OK) return status;
     mark->lineage_saved = found >= id;
     if (mark->stage == KW_STAGE_NEW) return kw_folder_tidy(folder, KW_LINEAGE, 0, -1, err);
-    return kw_folder_tidy(folder, KW_LINEAGE, files.before, mark->ahead.resume.count ? id + 1 : id, err);
+    bool tried = mark->ahead.resume.count || mark->ahead.identity.count;
+    return kw_folder_tidy(folder, KW_LINEAGE, files.before, tried ? id + 1 : id, err);
 }
 
 /* Where reading stopped is true of one batch alone. */

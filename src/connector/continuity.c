@@ -118,6 +118,14 @@ kw_status kw_continuity_trace(kw_source *source, const kw_bookmark *mark, kw_ran
     return status;
 }
 
+void kw_continuity_defer(const kw_source *source, const kw_bookmark *mark, kw_ranges *ranges) {
+    for (size_t i = 0; i < ranges->count; i++) {
+        kw_range *range = &ranges->items[i];
+        if (is_stranger(kw_identity_compare(&mark->ahead.identity, &source->identity, range->from.topic)))
+            range->until = range->from.offset;
+    }
+}
+
 /* The lineage of a batch's end */
 
 kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,

@@ -27,6 +27,12 @@ KW_MUST_USE kw_status kw_continuity_adopt(const kw_source *source, kw_bookmark *
 KW_MUST_USE kw_status kw_continuity_trace(kw_source *source, const kw_bookmark *mark, kw_ranges *ranges,
                                           kw_losses *losses, kw_error *err);
 
+/*
+ * For a replay: empties the ranges of topics that were replaced since an earlier try may have reached the
+ * sink. A sink that has the batch would drop their rows, so they are left to the next one.
+ */
+void kw_continuity_defer(const kw_source *source, const kw_bookmark *mark, kw_ranges *ranges);
+
 /* Before the ranges are read: notes which topics they are in. */
 KW_MUST_USE kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark,
                                            const kw_ranges *ranges, kw_error *err);

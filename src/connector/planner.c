@@ -141,6 +141,7 @@ static kw_status is_due(kw_planner *p, kw_error *err) {
 kw_status kw_planner_choose(kw_planner *p, kw_error *err) {
     kw_bookmark *mark = p->mark;
     bool was_frozen = p->frozen;
+    p->has_chosen = true;
     kw_status status = was_frozen ? KW_OK : look_ahead(p, &mark->from, &p->latest, err);
     p->frozen = p->trigger.kind == KW_TRIGGER_AVAILABLE_NOW;
     if (status == KW_OK) status = kw_continuity_check_cluster(p->source, mark, err);
@@ -172,6 +173,7 @@ kw_status kw_planner_lay_out(kw_planner *p, kw_error *err) {
         status = kw_loss_check_plan(losses, &mark->from, &p->scratch, &mark->until, real_time, err);
     if (status == KW_OK) status = kw_continuity_trace(p->source, mark, &p->ranges, losses, err);
     if (status != KW_OK) return status;
+    if (!p->has_chosen) kw_continuity_defer(p->source, mark, &p->ranges);
     stop_as_before(&p->ranges, &mark->ahead.resume);
     return kw_continuity_depart(p->source, mark, &p->ranges, err);
 }

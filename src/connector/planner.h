@@ -12,6 +12,7 @@ typedef struct {
     kw_bookmark *mark;
     kw_positions latest; /* The logs' ends. Under availableNow, as they were when first looked up. */
     bool frozen;
+    bool has_chosen;  /* Until then, a batch is a replay. */
     kw_ranges ranges; /* One for each partition of the bookmark's `until`. */
 
     kw_positions listed;   /* The partitions, each at KW_LATEST, */

@@ -218,7 +218,10 @@ kw_status kw_outbox_admit(kw_outbox *box, const kw_records *records, kw_error *e
     kw_error_format(err, KW_ERR_CONFIG, "batch %" PRId64 " has rows of %.250s-%" PRId32 " that %s",
                     box->pending.batch_id, span.topic, span.partition,
                     replay ? "it did not have when it was committed" : "are there already");
-    return rolled_back(box, err);
+    kw_status status = rolled_back(box, err);
+    if (!replay)
+        kw_error_append(err, ". If instead the topic was re-created, remove %s/" MANIFEST, box->stage);
+    return status;
 }
 
 kw_path kw_outbox_add_file(kw_outbox *box) {

@@ -78,6 +78,26 @@ def test_rows_that_max_rows_keeps_out_of_a_folder_are_warned_of(read, tmp_path):
     assert len(lines_in(tmp_path / "out")) == ROWS
 
 
+@pytest.mark.parametrize("count", [2, 9])
+def test_a_replay_swallows_no_rows_of_a_re_created_topic(kwire, broker, java, topic, tmp_path, count):
+    def stream(*args):
+        words = ("stream", "-b", broker.bootstrap, "-t", topic, "--startingOffsets=earliest", "--to=json:out")
+        return kwire(*words, "--checkpointLocation=state", "--trigger=availableNow", *args, cwd=tmp_path)
+
+    java.produce(topic, [Record(value=b"old")] * 5)
+    stream().ok()
+    (tmp_path / "state/commits/0").unlink()
+    java.delete_topic(topic)
+    java.create_topic(topic)
+    java.produce(topic, [Record(value=b"new")] * count)
+    stream().failure(5)
+    refusal = stream("--failOnDataLoss=false")
+    assert refusal.status == 2
+    (tmp_path / refusal.stderr.rpartition("re-created, remove ")[2].strip()).unlink()
+    stream("--failOnDataLoss=false").ok()
+    assert sorted(json.loads(line)["value"] for line in lines_in(tmp_path / "out")) == ["new"] * count + ["old"] * 5
+
+
 def test_a_full_disk_shows_nothing_and_commits_nothing(stream, tmp_path):
     result = stream(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
     assert "cannot write rows to out/" in result.failure(1)
