@@ -47,7 +47,7 @@ static size_t count_threads(const kw_batcher *b) {
                                   : "on one thread; see the option threads";
     warn_if_given(config, KW_OPT_MIN_PARTITIONS, why);
     warn_if_given(config, KW_OPT_MAX_RECORDS_PER_PARTITION, why);
-    return threads;
+    return KW_MAX(threads, 1);
 }
 
 kw_status kw_batcher_open(kw_batcher *b, const kw_sink_info *info, kw_error *err) {
