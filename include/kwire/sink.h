@@ -22,6 +22,8 @@ typedef struct kw_sink_info {
  *
  * After a crash, a batch whose commit may have been reached comes again with the same id and the same rows.
  * A sink that stores the query id and the batch id with the rows can therefore skip repeats.
+ *
+ * Rows come whole: `select` and the options of layout are applied by kwire's own sinks, not by the query.
  */
 typedef struct kw_sink {
     size_t size; /**< sizeof(kw_sink) */

@@ -149,9 +149,13 @@ static bool set_partitions(const kw_topology *t, kw_topic *topic, const kw_metad
 }
 
 /* While a topic is missing it keeps its leaders, since the broker that says so may merely lag. */
-static void note_absence(kw_topic *topic, int16_t error) {
+static void note_absence(const kw_topology *t, kw_topic *topic, int16_t error) {
     topic->error = error;
     bool missing = error == KW_E_UNKNOWN_TOPIC_OR_PARTITION || error == KW_E_UNKNOWN_TOPIC_ID;
+    if (missing && topic->partition_count && topic->users && topic->missing_since == KW_NEVER)
+        kw_log(&t->config->logger, KW_LOG_NOTICE,
+               "topic %s has gone missing; waiting %" PRId64 " ms (%s) in case a broker lags", topic->name,
+               kw_config_number(t->config, KW_OPT_TOPIC_GRACE_MS), kw_option_name(KW_OPT_TOPIC_GRACE_MS));
     topic->missing_since = missing ? KW_MIN(topic->missing_since, topic->answered_at) : KW_NEVER;
 }
 
@@ -162,13 +166,13 @@ static bool update_topic(kw_topology *t, kw_topic *topic, const kw_metadata_resp
     topic->answered_at = now;
     if (!described || !kw_metadata_topic_whole(described)) {
         int error = !described ? KW_E_UNKNOWN_TOPIC_OR_PARTITION : described->error_code;
-        note_absence(topic, (int16_t)(error ? error : KW_E_LEADER_NOT_AVAILABLE));
+        note_absence(t, topic, (int16_t)(error ? error : KW_E_LEADER_NOT_AVAILABLE));
         return true;
     }
     bool both_have_ids = !kw_uuid_is_zero(topic->id) && !kw_uuid_is_zero(described->topic_id);
     if (both_have_ids ? !kw_uuid_equal(topic->id, described->topic_id) : was_gone) reincarnate(t, topic);
     if (described->partition_count < topic->partition_count) { /* Topics never shrink. */
-        note_absence(topic, KW_E_UNKNOWN_TOPIC_OR_PARTITION);
+        note_absence(t, topic, KW_E_UNKNOWN_TOPIC_OR_PARTITION);
         if (!kw_topic_gone(t, topic)) return true;
         reincarnate(t, topic);
     }
