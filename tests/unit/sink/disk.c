@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define EACH_FILE(d, f) for (disk_file *f = (d)->files; f < (d)->files + KW_COUNT_OF((d)->files); f++)
 
@@ -12,7 +13,7 @@ static bool fails(disk *d) {
 }
 
 static void name(char out[DISK_PATH_SIZE], const char *path) {
-    (void)snprintf(out, DISK_PATH_SIZE, "%s", path);
+    if (snprintf(out, DISK_PATH_SIZE, "%s", path) >= DISK_PATH_SIZE) abort();
 }
 
 static bool is_in(const char *path, const char *folder) {
