@@ -158,8 +158,11 @@ def test_a_stream_rides_out_an_outage(java, kwire, relay, topic, apis):
     assert running.stop().ok().records == written
 
 
-def expect_loss(drain, args, condition, partition, lost):
-    """The stream fails twice alike. Returns the result of going on with failOnDataLoss=false."""
+def expect_loss(drain, args, condition, partition, lost, in_parts=None):
+    """The stream fails twice alike. Returns the result of going on with failOnDataLoss=false.
+
+    That warns of the same offsets, or of `in_parts` if they span batches.
+    """
     message = f"KAFKA_DATA_LOSS.{condition}: partition {partition} has lost {lost}"
     for _ in range(2):
         strict = drain(*args)
@@ -167,7 +170,8 @@ def expect_loss(drain, args, condition, partition, lost):
         assert message in strict.stderr
         assert "failOnDataLoss=false" in strict.stderr and "new checkpointLocation" in strict.stderr
     lenient = drain(*args, LENIENT).ok()
-    assert message in lenient.stderr
+    for part in in_parts or [lost]:
+        assert message.replace(lost, part) in lenient.stderr
     assert drain(*args).ok().stdout == b""
     return lenient
 
@@ -178,7 +182,8 @@ def test_aged_out_offsets_are_crossed_in_one_step(java, drain, topic, tmp_path):
     drain(*args).ok()
     written = fill(java, topic, 1010)
     java.delete_records(topic, 0, before=1000)
-    lenient = expect_loss(drain, args, "COULD_NOT_READ_OFFSET_RANGE", f"{topic}-0", "offsets 5 to 999")
+    parts = ["offsets 5 to 14", "offsets 15 to 999"]  # The batch that the first run planned, and then the rest.
+    lenient = expect_loss(drain, args, "COULD_NOT_READ_OFFSET_RANGE", f"{topic}-0", "offsets 5 to 999", parts)
     assert lenient.records == written[-15:]
     assert batch_ends(tmp_path, topic) == [[5], [15], [1010], [1015]]
 
