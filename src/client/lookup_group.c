@@ -149,7 +149,8 @@ static int take_committed(errand *e, const void *response) {
 
     kw_lookup *lookup = &e->lookup;
     lookup->offsets = kw_arena_alloc(&lookup->arena, count, sizeof *lookup->offsets);
-    for (size_t t = 0; lookup->offsets && t < group->topic_count; t++) {
+    if (!lookup->offsets) return 0; /* The arena's failure becomes the lookup's. */
+    for (size_t t = 0; t < group->topic_count; t++) {
         const char *name = kw_arena_text(&lookup->arena, group->topics[t].name);
         for (size_t i = 0; name && i < group->topics[t].partition_count; i++) {
             const kw_offset_fetch_response_partition *p = &group->topics[t].partitions[i];

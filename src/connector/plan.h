@@ -8,9 +8,9 @@
 typedef struct {
     kw_position from;
     int64_t until;
-    bool has_epoch;
     int32_t epoch; /* The leader epoch in which `from` was reached, to notice truncation by. */
-    bool follows;  /* It is a later piece of a range that was cut. */
+    bool has_epoch;
+    bool follows; /* It is a later piece of a range that was cut. */
 } kw_range;
 
 /* In the order of a kw_positions, from which they borrow their topics. */
