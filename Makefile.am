@@ -21,6 +21,11 @@ include include/Makefile.inc
 include base/Makefile.inc
 include proto/Makefile.inc
 include net/Makefile.inc
+include net/tls/Makefile.inc
+include net/http/Makefile.inc
+include net/token/Makefile.inc
+include net/cloud/Makefile.inc
+include net/sasl/Makefile.inc
 include src/client/Makefile.inc
 include src/format/Makefile.inc
 include src/sink/Makefile.inc

@@ -22,6 +22,19 @@ KW_DEPENDENCY([lz4], [liblz4], [the lz4 codec])
 KW_DEPENDENCY([zstd], [libzstd], [the zstd codec])
 KW_DEPENDENCY([pcre2], [libpcre2-8], [subscribePattern])
 KW_DEPENDENCY([cares], [libcares >= 1.16], [DNS that does not block])
+KW_DEPENDENCY([openssl], [openssl >= 3.0], [TLS, SCRAM and the logins that sign])
+
+AC_ARG_WITH([sasl], [AS_HELP_STRING([--without-sasl], [leave out every login])], [], [with_sasl=yes])
+AM_CONDITIONAL([HAVE_SASL], [test "$with_sasl" != no])
+AS_IF([test "$with_sasl" != no], [kw_features="$kw_features sasl"], [with_gsasl=no])
+
+# libgsasl is LGPL, so it is loaded when a login needs it and never linked.
+KW_OPTIONAL([gsasl], [libgsasl], [GSSAPI logins], [
+  AC_DEFINE([KW_HAVE_GSASL], [1], [Define to build GSSAPI logins.])
+  AC_SEARCH_LIBS([dlopen], [dl])
+  kw_features="$kw_features gsasl"
+  DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $GSASL_CFLAGS"
+])
 KW_OPTIONAL([criterion], [criterion], [the unit tests])
 AC_DEFINE_UNQUOTED([KW_FEATURES], ["${kw_features# }"], [The optional parts in this build.])
 

@@ -46,3 +46,35 @@ void *kw_grow(const kw_allocator *allocator, void *items, size_t *capacity, size
     *capacity = wanted;
     return grown;
 }
+
+/* Each block begins with its size, so that it can be wiped. */
+typedef union {
+    size_t size;
+    max_align_t alignment;
+} header;
+
+static void *wiping_allocate(void *inner, size_t size) {
+    header *block = size <= SIZE_MAX - sizeof *block ? kw_alloc(inner, sizeof *block + size) : NULL;
+    if (!block) return NULL;
+    block->size = size;
+    return block + 1;
+}
+
+static void wiping_release(void *inner, void *memory) {
+    header *block = (header *)memory - 1;
+    explicit_bzero(memory, block->size);
+    kw_free(inner, block);
+}
+
+static void *wiping_reallocate(void *inner, void *memory, size_t size) {
+    void *moved = wiping_allocate(inner, size);
+    if (!moved) return NULL;
+    memcpy(moved, memory, KW_MIN(size, ((header *)memory)[-1].size));
+    wiping_release(inner, memory);
+    return moved;
+}
+
+kw_allocator kw_wiping_allocator(const kw_allocator *inner) {
+    return (kw_allocator){sizeof(kw_allocator), (void *)inner, wiping_allocate, wiping_reallocate,
+                          wiping_release};
+}

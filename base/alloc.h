@@ -24,4 +24,7 @@ char *kw_text_copy(const kw_allocator *allocator, kw_bytes text);
 KW_MUST_USE void *kw_grow(const kw_allocator *allocator, void *items, size_t *capacity, size_t count,
                           size_t item_size);
 
+/* An allocator for secrets, over `inner`: it wipes what it frees, and what it leaves behind when it moves. */
+kw_allocator kw_wiping_allocator(const kw_allocator *inner);
+
 #endif

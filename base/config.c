@@ -38,6 +38,7 @@ kw_status kw_config_new(const kw_allocator *allocator, kw_config **out, kw_error
     kw_config *config = kw_calloc(allocator, 1, sizeof *config);
     if (!config) return kw_error_nomem(err, "the options");
     config->allocator = allocator;
+    config->secrets = kw_wiping_allocator(allocator);
     config->logger = kw_logger_default();
     for (kw_option_id id = 0; id < KW_OPT_COUNT; id++) kw_config_reset(config, id);
     *out = config;
@@ -142,6 +143,11 @@ void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *log, vo
 }
 
 void kw_config_set_system(kw_config *config, const kw_system *system) { config->system = system; }
+
+void kw_config_set_token_source(kw_config *config, kw_token_fn *source, void *context) {
+    config->token_callback = source;
+    config->token_context = context;
+}
 
 typedef char name_list[2000];
 

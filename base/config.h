@@ -18,12 +18,15 @@ typedef struct {
     int64_t number; /* A boolean, number, size in bytes, duration in milliseconds or choice's index. */
 } kw_option_value;
 
-#define KW_IDLE_OPTIONS_MAX 96
+#define KW_IDLE_OPTIONS_MAX 128
 
 struct kw_config {
     const kw_allocator *allocator; /* NULL for malloc. */
+    kw_allocator secrets;          /* The same, but it wipes. */
     const kw_system *system;       /* NULL for the default: see kw_system_of(). */
     kw_logger logger;
+    kw_token_fn *token_callback;
+    void *token_context;
     /* Each of these has a second half for `sink.kafka.*`. */
     kw_option_value values[2 * KW_OPT_COUNT];
     bool idle_given[2 * KW_IDLE_OPTIONS_MAX]; /* Other clients' settings that were set, and have no effect. */

@@ -8,6 +8,7 @@ kw_status kw_net_init(kw_net *net, const kw_config *config, kw_error *err) {
     *net = (kw_net){
         .config = config,
         .allocator = config->allocator,
+        .secrets = &config->secrets,
         .logger = &config->logger,
         .budget = kw_budget_make(config->allocator, limit),
         .scratch = kw_arena_make(config->allocator, limit),

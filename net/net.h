@@ -12,13 +12,16 @@
 typedef struct kw_net {
     const kw_config *config;
     const kw_allocator *allocator;
+    const kw_allocator *secrets; /* Wipes what it frees. */
     const kw_logger *logger;
     kw_loop loop;
     kw_budget budget;
     kw_arena scratch; /* For the request being built or the reply being handled; reset after each. */
     kw_stats stats;
-    struct kw_dns *dns; /* Made when the first name is resolved. */
-    kw_list starved;    /* Connections that hold back a reply until the budget has room. */
+    struct kw_dns *dns;     /* Made when the first name is resolved. */
+    struct kw_tls *tls;     /* NULL unless brokers speak TLS. */
+    struct kw_login *login; /* NULL unless they want a login. */
+    kw_list starved;        /* Connections that hold back a reply until the budget has room. */
 } kw_net;
 
 /* `config` must outlive it. kw_net_deinit() is due even after a failure. */

@@ -9,9 +9,10 @@ typedef struct kw_stream kw_stream;
 typedef struct {
     /* KW_OK once established, KW_AGAIN until then, or why it cannot be. */
     kw_status (*established)(kw_stream *stream, kw_error *err);
-    /* Sets `*got` to 1 or more; or KW_AGAIN. A close by the peer is KW_END. */
+    /* Sets `*got` to 1 or more; or KW_AGAIN. A close by the peer is KW_END. Less than `size` means
+     * that no more has arrived. */
     kw_status (*read)(kw_stream *stream, void *out, size_t size, size_t *got, kw_error *err);
-    /* Sets `*sent` to 1 or more; or KW_AGAIN. */
+    /* Sets `*sent` to 1 or more; or KW_AGAIN. What it did not count must be offered again, unchanged. */
     kw_status (*write)(kw_stream *stream, const kw_bytes *parts, size_t count, size_t *sent, kw_error *err);
     /* Once established: which of KW_READABLE and KW_WRITABLE the owner is to hear of. */
     kw_status (*want)(kw_stream *stream, unsigned events, kw_error *err);
@@ -23,6 +24,7 @@ struct kw_stream {
     /* Called from the loop when establishing has ended, and for wanted events. It may free the stream. */
     void (*ready)(void *owner, unsigned events);
     void *owner;
+    const char *awaits; /* Until established, the step that it is at, such as "the TCP connect". */
 };
 
 /* Resolves `host` and tries its addresses in turn, each step within `step_ms`. NULL without memory. */

@@ -48,6 +48,7 @@ static void try_next_address(tcp *t) {
         t->failure = t->watch.fd < 0 ? t->watch.fd : kw_loop_watch(loop, &t->watch, KW_WRITABLE);
         if (t->failure < 0) continue;
         t->state = CONNECTING;
+        t->stream.awaits = "the TCP connect";
         kw_timer_set(loop, &t->timer, loop->now + t->step_ms);
         return;
     }
@@ -140,7 +141,7 @@ kw_stream *kw_tcp_new(kw_net *net, const char *host, uint16_t port, int64_t step
     tcp *t = kw_alloc(net->allocator, sizeof *t);
     if (!t) return NULL;
     *t = (tcp){
-        .stream = {&methods, ready, owner},
+        .stream = {&methods, ready, owner, "the DNS lookup"},
         .net = net,
         .watch = {.ready = on_ready, .fd = -1},
         .timer = {.fire = on_timer},

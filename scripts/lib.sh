@@ -39,6 +39,8 @@ provided() {
     libsnappy-dev) has_header snappy-c.h ;;
     libpcre2-dev) has_header pcre2.h ;;
     libc-ares-dev) has_header ares.h ;;
+    libssl-dev) has_header openssl/ssl.h ;;
+    libgsasl-dev) has_header gsasl.h ;;
     libcriterion-dev) has_header criterion/criterion.h ;;
     librdkafka-dev) has_header librdkafka/rdkafka.h ;;
     *) has "$1" ;;
@@ -59,6 +61,7 @@ need() {
         @build)
             wanted+=(build-essential autoconf automake libtool pkg-config)
             wanted+=(zlib1g-dev liblz4-dev libzstd-dev libsnappy-dev libpcre2-dev libc-ares-dev)
+            wanted+=(libssl-dev libgsasl-dev)
             ;;
         @kafka) wanted+=(default-jdk-headless maven python3) ;;
         *) wanted+=("$package") ;;

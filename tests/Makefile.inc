@@ -11,6 +11,11 @@ include tests/unit/base/Makefile.inc
 include tests/unit/options/Makefile.inc
 include tests/unit/proto/Makefile.inc
 include tests/unit/net/Makefile.inc
+include tests/unit/tls/Makefile.inc
+include tests/unit/http/Makefile.inc
+include tests/unit/token/Makefile.inc
+include tests/unit/cloud/Makefile.inc
+include tests/unit/sasl/Makefile.inc
 include tests/unit/client/Makefile.inc
 include tests/unit/format/Makefile.inc
 include tests/unit/sink/Makefile.inc

@@ -57,6 +57,25 @@ KW_API void kw_config_set_log(kw_config *config, kw_log_level level, kw_log_fn *
 /** Replaces the system seam. `system` must outlive everything made from the config. */
 KW_API void kw_config_set_system(kw_config *config, const kw_system *system);
 
+/** An OAUTHBEARER token. kwire copies the strings as soon as the callback returns. */
+typedef struct kw_token {
+    size_t size; /**< Set by kwire. */
+    const char *value;
+    int64_t expires_ms;     /**< Since 1970. If left 0: the token's own `exp`, or else a minute from now. */
+    const char *extensions; /**< NULL, or SASL extensions as "a=1,b=2". */
+} kw_token;
+
+/**
+ * Fills in `token` for the first login, and again before each token expires. KW_AGAIN asks to be called
+ * again shortly, so that it need not block. After KW_ERR_UNREACHABLE or KW_ERR_TIMEOUT it is retried; any
+ * other failure, worded in `err->message`, fails the login. It must not call kwire. Each client calls it from
+ * its own thread, so with `threads` above 1 calls can overlap.
+ */
+typedef kw_status kw_token_fn(void *context, kw_token *token, kw_error *err);
+
+/** Has OAUTHBEARER take its tokens from `source`, in place of any that options name. NULL undoes that. */
+KW_API void kw_config_set_token_source(kw_config *config, kw_token_fn *source, void *context);
+
 /** The jobs that an option can affect. */
 typedef enum kw_scope {
     KW_SCOPE_READ = 1,

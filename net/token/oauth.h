@@ -1,0 +1,29 @@
+/* OAuth 2: the issuers that options name, and the steps that the clouds share with them. */
+#ifndef KW_NET_TOKEN_OAUTH_H
+#define KW_NET_TOKEN_OAUTH_H
+
+#include "net/tls/crypto.h"
+#include "net/token/errand.h"
+
+extern const kw_issuer kw_oidc_issuer;    /* The token endpoint: a file, client credentials or jwt-bearer. */
+extern const kw_issuer kw_strimzi_issuer; /* The same, from Strimzi's JAAS options. */
+extern const kw_issuer kw_unsecured_issuer; /* An unsigned JWT, for tests. */
+extern const kw_issuer kw_callback_issuer;  /* The caller's kw_token_fn. */
+
+/* Sets `token`, and `expires_ms` from the token's `exp` or else `expires_in`, from a token endpoint's reply.
+ */
+KW_MUST_USE kw_status kw_oauth_read(kw_errand *errand, kw_bytes reply, kw_credential *out, kw_error *err);
+
+/* POSTs an encoded form, with `basic` ("id:secret") unless it is NULL, and reads the reply. Sets `source`
+ * too. */
+KW_MUST_USE kw_status kw_oauth_post(kw_errand *errand, const char *url, const char *basic, const char *form,
+                                    kw_credential *out, kw_error *err);
+
+/* A signed JWT from the JSON of its header and claims. The key is as for kw_sign(). */
+KW_MUST_USE kw_status kw_jwt_sign(kw_errand *errand, kw_signature kind, kw_bytes key, const char *password,
+                                  const char *header, const char *claims, const char **out, kw_error *err);
+
+/* A claim of a JWT, unverified, as kw_errand_json() gives it. NULL if it is absent or the token is opaque. */
+const char *kw_jwt_claim(kw_errand *errand, const char *token, const char *name);
+
+#endif
