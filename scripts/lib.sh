@@ -30,6 +30,9 @@ provided() {
     libtool) has libtoolize ;;
     default-jdk-headless) has javac && [[ $(javac -version 2>&1) =~ javac\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17)) ;;
     maven) has mvn ;;
+    krb5-kdc) has krb5kdc || [[ -x /usr/sbin/krb5kdc ]] ;;
+    krb5-admin-server) has kadmin.local || [[ -x /usr/sbin/kadmin.local ]] ;;
+    krb5-user) has kinit ;;
     musl-tools) has musl-gcc ;;
     time) [[ -x /usr/bin/time ]] ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
@@ -78,7 +81,9 @@ need() {
     fi
     say "Installing with apt: ${missing[*]}"
     "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+    # The last two keep init and systemd from starting the packages' services: the tests run a KDC of their own.
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # Kafka 4 needs Java 17, and the default JDK of Debian 11 and Ubuntu 22.04 is older.

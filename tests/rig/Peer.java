@@ -1,6 +1,7 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
@@ -15,7 +16,9 @@ import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.acl.*;
 import org.apache.kafka.common.quota.*;
+import org.apache.kafka.common.resource.*;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -69,6 +72,20 @@ public final class Peer {
             case "consume" -> consume(partitions(admin, topic), request);
             case "send" -> send(topic, request);
             case "end" -> end(request.get("transaction").asText(), request.get("commit").asBoolean());
+            case "setProperty" -> System.setProperty(request.get("name").asText(), request.get("value").asText());
+            case "allow" -> allow(admin, request);
+            case "addScramUser" -> addScramUser(admin, request);
+            case "createToken" -> {
+                try (var user = Admin.create(clientConfig(request))) {
+                    var token = user.createDelegationToken().delegationToken().get();
+                    yield List.of(token.tokenInfo().tokenId(), token.hmacAsBase64String());
+                }
+            }
+            case "login" -> {
+                try (var user = Admin.create(clientConfig(request))) {
+                    yield user.describeCluster().clusterId().get();
+                }
+            }
             default -> throw new IllegalArgumentException("unknown op " + request.get("op"));
         };
     }
@@ -78,6 +95,46 @@ public final class Peer {
             "bootstrap.servers", request.get("bootstrap").asText(),
             "retry.backoff.ms", "20",
             "enable.metrics.push", "false"));
+    }
+
+    /** With a properties file, only the file says where the brokers are. */
+    private static Map<String, Object> clientConfig(JsonNode request) throws IOException {
+        var config = config(request);
+        if (!request.hasNonNull("properties")) return config;
+        var properties = new Properties();
+        try (var file = new FileInputStream(request.get("properties").asText())) {
+            properties.load(file);
+        }
+        config.remove("bootstrap.servers");
+        properties.forEach((name, value) -> config.put((String) name, value));
+        // Since 4.0 the client uses only the token endpoints and files that the JVM lists.
+        var prefix = "org.apache.kafka.sasl.oauthbearer.allowed.";
+        System.setProperty(prefix + "urls", properties.getProperty("sasl.oauthbearer.token.endpoint.url", ""));
+        System.setProperty(prefix + "files", String.join(",", properties.stringPropertyNames().stream()
+            .filter(name -> name.startsWith("sasl.oauthbearer.") && name.endsWith(".file"))
+            .map(properties::getProperty)
+            .toList()));
+        return config;
+    }
+
+    private static Object allow(Admin admin, JsonNode request) throws Exception {
+        var type = ResourceType.valueOf(request.get("resource").asText());
+        var resource = new ResourcePattern(type, request.get("name").asText(), PatternType.LITERAL);
+        var user = "User:" + request.get("user").asText();
+        for (JsonNode name : request.get("operations")) {
+            var entry = new AccessControlEntry(user, "*", AclOperation.valueOf(name.asText()), AclPermissionType.ALLOW);
+            var binding = new AclBinding(resource, entry);
+            admin.createAcls(List.of(binding)).all().get();
+            while (admin.describeAcls(binding.toFilter()).values().get().isEmpty()) Thread.sleep(20);
+        }
+        return null;
+    }
+
+    private static Object addScramUser(Admin admin, JsonNode request) throws Exception {
+        var hash = new ScramCredentialInfo(ScramMechanism.fromMechanismName(request.get("mechanism").asText()), 4096);
+        var password = request.get("password").asText();
+        var user = new UserScramCredentialUpsertion(request.get("user").asText(), hash, password);
+        return admin.alterUserScramCredentials(List.of(user)).all().get();
     }
 
     private static Map<String, String> settings(JsonNode request) {
@@ -116,8 +173,8 @@ public final class Peer {
             .toList();
     }
 
-    private static Object consume(List<TopicPartition> partitions, JsonNode request) throws TimeoutException {
-        var config = config(request);
+    private static Object consume(List<TopicPartition> partitions, JsonNode request) throws Exception {
+        var config = clientConfig(request);
         config.put("isolation.level", request.get("isolation").asText());
         config.put("fetch.max.wait.ms", "10");
         var rows = new ArrayList<Object>();
@@ -144,7 +201,7 @@ public final class Peer {
     }
 
     private Object send(String topic, JsonNode request) throws Exception {
-        var config = config(request);
+        var config = clientConfig(request);
         config.putAll(settings(request));
         var transaction = (String) config.get("transactional.id");
         var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());

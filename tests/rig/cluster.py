@@ -27,12 +27,18 @@ class Batch:
 
 
 class Cluster:
-    """Starts a cluster in `folder`. `options` are further arguments of `scripts/kafka start`. Nodes count from 1."""
+    """Starts a cluster in `folder`, unless one is `running` there. Nodes count from 1.
 
-    def __init__(self, folder: Path, *options: str, version: str = "4.4.0", nodes: int = 1) -> None:
+    `options` are further arguments of `scripts/kafka start`.
+    """
+
+    def __init__(
+        self, folder: Path, *options: str, version: str = "4.4.0", nodes: int = 1, running: bool = False
+    ) -> None:
         self.folder = folder
         self.version = version
-        self.bootstrap = kafka_script("start", "--dir", folder, "--version", version, "--nodes", nodes, *options)
+        start = ["start", "--version", version, "--nodes", nodes, *options]
+        self.bootstrap = kafka_script(*(["address"] if running else start), "--dir", folder)
         self._nodes: dict[str, dict[str, str]] = json.loads((folder / "cluster.json").read_text())["nodes"]
 
     def close(self) -> None:

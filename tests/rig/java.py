@@ -60,9 +60,41 @@ class JavaProcess:
 class Java(Peer):
     """The Java client. A call that changes a topic returns once the change can be seen."""
 
-    def __init__(self, process: JavaProcess, bootstrap: str) -> None:
+    def __init__(self, process: JavaProcess, bootstrap: str, properties: Path | None = None) -> None:
         super().__init__(bootstrap)
         self._process = process
+        self._properties = str(properties) if properties else None
+
+    def using(self, properties: Path) -> "Java":
+        """A peer that produces, consumes and logs in as that file says, bootstrap.servers included."""
+        return Java(self._process, self.bootstrap, properties)
+
+    def set_system_property(self, name: str, value: object) -> None:
+        """For the whole JVM."""
+        self._call("setProperty", name=name, value=str(value))
+
+    def allow(self, user: str, resource: str, name: str, *operations: str) -> None:
+        """Adds ACLs, as in `allow("guest", "TOPIC", topic, "READ")`. The CLUSTER is named "kafka-cluster"."""
+        self._call("allow", user=user, resource=resource, name=name, operations=operations)
+
+    def add_scram_user(self, user: str, password: str, mechanism: str) -> None:
+        """The broker learns of it a moment later: see `await_login`."""
+        self._call("addScramUser", user=user, password=password, mechanism=mechanism)
+
+    def create_delegation_token(self) -> tuple[str, str]:
+        """After `using`: the id and HMAC of a new token for that file's user."""
+        token_id, hmac = self._call("createToken")
+        return token_id, hmac
+
+    def await_login(self) -> None:
+        """After `using`: waits until the broker accepts that file's login."""
+
+        def accepted() -> bool:
+            with contextlib.suppress(PeerError):
+                return bool(self._call("login"))
+            return False
+
+        wait_until(accepted, f"a login with {self._properties}")
 
     def create_topic(
         self, name: str | None = None, *, partitions: int = 1, replicas: int = 1, configs: Settings | None = None
@@ -125,7 +157,7 @@ class Java(Peer):
         wait_until(served, f"{count} partitions of {topic}")
 
     def _call(self, op: str, **arguments: object) -> Any:
-        return self._process.call(op=op, bootstrap=self.bootstrap, **arguments)
+        return self._process.call(op=op, bootstrap=self.bootstrap, properties=self._properties, **arguments)
 
 
 def from_java(row: dict[str, Any]) -> Record:

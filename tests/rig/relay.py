@@ -17,8 +17,10 @@ class Api(IntEnum):
     FETCH = 1
     LIST_OFFSETS = 2
     METADATA = 3
+    SASL_HANDSHAKE = 17
     API_VERSIONS = 18
     INIT_PRODUCER_ID = 22
+    SASL_AUTHENTICATE = 36
 
 
 @dataclass(eq=False)
@@ -71,16 +73,18 @@ class Fault:
 class Relay:
     """Clients that bootstrap from `address` stay behind the relay, because the broker advertises it.
 
-    Each fault strikes `times` times, or for ever with None. `requests` lists the (API key, version) of every request.
+    Each fault strikes `times` times, or for ever with None. `requests` lists the (API key, version) of every request,
+    and `connections` counts those ever accepted.
     """
 
-    def __init__(self) -> None:
-        self._listener = socket.create_server(("127.0.0.1", 0))
+    def __init__(self, port: int = 0) -> None:
+        self._listener = socket.create_server(("127.0.0.1", port))
         self._lock = threading.Lock()
         self._links: set[Link] = set()
         self._faults: list[Fault] = []
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.requests: list[tuple[int, int]] = []
+        self.connections = 0
 
     def cut_after(
         self, size: int, direction: Direction = "reply", *, api: Api | None = None, times: int | None = 1
@@ -103,11 +107,12 @@ class Relay:
                 link.cut()
 
     def reset(self) -> None:
-        """Disarms the faults, cuts the connections and forgets the requests."""
+        """Disarms the faults, cuts the connections and forgets what it counted."""
         self.cut_all()
         with self._lock:
             self._faults.clear()
             self.requests.clear()
+            self.connections = 0
 
     def forward_to(self, address: str) -> None:
         host, _, port = address.rpartition(":")
@@ -133,6 +138,7 @@ class Relay:
             link = Link(client, broker)
             with self._lock:
                 self._links.add(link)
+                self.connections += 1
             replies = threading.Thread(target=self._pump, args=[link, "reply", broker, client], daemon=True)
             replies.start()
             self._pump(link, "request", client, broker)

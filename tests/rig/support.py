@@ -1,6 +1,9 @@
 """Small helpers for the rig and for tests."""
 
+import contextlib
 import os
+import random
+import socket
 import subprocess
 import time
 import uuid
@@ -23,6 +26,21 @@ def wait_until(done: Callable[[], object], what: str, timeout: float = 60) -> No
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
         time.sleep(0.02)
+
+
+def free_port() -> int:
+    """A loopback port below the ephemeral range, so that no outgoing connection takes it before its server does."""
+    for port in random.sample(range(10000, 12000), 100):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no free port on loopback")
+
+
+def tool(*command: object, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
+    """Runs a program and returns its output. What it says on standard error shows only if it fails."""
+    result = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, env=os.environ | (env or {}))
+    assert result.returncode == 0, f"{command[0]} failed:\n{(result.stdout + result.stderr).decode(errors='replace')}"
+    return result.stdout
 
 
 def kafka_script(*args: object) -> str:
