@@ -25,7 +25,7 @@ typedef struct kw_errand {
     kw_net *net;
     const kw_config *config;
     const kw_jaas *jaas;
-    kw_arena arena;  /* Wiped when the credential is replaced. */
+    kw_arena arena;  /* Wiped after each run; the keeper copies the credential. */
     int64_t wall_ms; /* The same in every run of one attempt. */
     bool rehearsal;  /* A run when the client is made, to find mistakes in the options. No request is sent. */
 } kw_errand;
@@ -54,6 +54,10 @@ KW_MUST_USE kw_status kw_errand_ask(kw_errand *errand, const kw_http_request *re
 KW_MUST_USE kw_status kw_errand_fetch(kw_errand *errand, const kw_http_request *request, kw_bytes *body,
                                       kw_error *err);
 
+/* The error that kw_errand_fetch() makes of `reply`. Any secret of `request` that it echoes is masked. */
+KW_MUST_USE kw_status kw_errand_refusal(kw_errand *errand, const kw_http_request *request,
+                                        const kw_http_reply *reply, kw_error *err);
+
 /* Logs a warning once, if this run is the one that ends the attempt. */
 void kw_errand_warn(kw_errand *errand, const char *format, ...) KW_PRINTF(2, 3);
 
@@ -77,6 +81,9 @@ const char *kw_errand_base64url(kw_errand *errand, kw_bytes data); /* Unpadded. 
 /* The string, or the text of another value, at a path such as "a.b" in a JSON object. NULL if absent or null.
  */
 const char *kw_errand_json(kw_errand *errand, kw_bytes json, const char *path);
+
+/* The JSON `object` with the member `name` set to the JSON `value`. Unchanged if `value` is NULL. */
+const char *kw_errand_with(kw_errand *errand, const char *object, const char *name, const char *value);
 
 /* An environment variable. NULL if it is unset or empty. */
 const char *kw_errand_env(kw_errand *errand, const char *name);

@@ -26,4 +26,21 @@ KW_MUST_USE kw_status kw_jwt_sign(kw_errand *errand, kw_signature kind, kw_bytes
 /* A claim of a JWT, unverified, as kw_errand_json() gives it. NULL if it is absent or the token is opaque. */
 const char *kw_jwt_claim(kw_errand *errand, const char *token, const char *name);
 
+/* A JWT's `exp` in milliseconds, and at least 1. 0 if it has none. */
+int64_t kw_jwt_expiry(kw_errand *errand, const char *token);
+
+/* The assertion that the sasl.oauthbearer.assertion.* options give, or NULL if they name no file and no key.
+ */
+KW_MUST_USE kw_status kw_oauth_assertion(kw_errand *errand, const char **out, kw_error *err);
+
+/* The token in a file, less the white space around it. `what` led to the file. */
+KW_MUST_USE kw_status kw_oauth_file(kw_errand *errand, const char *what, const char *path, const char **out,
+                                    kw_error *err);
+
+/* The scope that Entra ID must be asked for if the bootstrap server is Event Hubs, otherwise NULL. */
+const char *kw_event_hubs_scope(kw_errand *errand);
+
+/* A decimal without sign or exponent, times 1000 and rounded down. False for anything else, or NULL. */
+bool kw_thousandths(const char *text, int64_t *out);
+
 #endif
