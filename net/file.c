@@ -16,11 +16,12 @@ kw_status kw_file_read(const kw_system *system, const char *path, kw_buffer *out
     int fd = system->open(system->context, path, KW_OPEN_READ);
     if (fd < 0) return check(fd, "open", path, err);
     ptrdiff_t got;
+    uint8_t piece[4096];
     do {
-        uint8_t piece[4096];
         got = system->read(system->context, fd, piece, sizeof piece);
         if (got > 0) kw_buffer_append(out, piece, (size_t)got);
     } while ((got > 0 || got == -EINTR) && out->status == KW_OK);
+    explicit_bzero(piece, sizeof piece); /* The file may be a key. */
     (void)system->close(system->context, fd);
 
     if (out->status == KW_ERR_NOMEM) return kw_error_nomem(err, path);

@@ -15,7 +15,7 @@
 #define FILE_SIZE_MAX (16 * KW_MIB)
 
 static kw_buffer make_buffer(const kw_config *config) {
-    return kw_buffer_make(config->allocator, 4 * FILE_SIZE_MAX);
+    return kw_buffer_make(&config->secrets, 4 * FILE_SIZE_MAX);
 }
 
 static kw_status buffer_failure(const kw_buffer *buffer, kw_error *err) {
@@ -24,7 +24,7 @@ static kw_status buffer_failure(const kw_buffer *buffer, kw_error *err) {
 }
 
 static kw_status append_file(const kw_config *config, const char *path, kw_buffer *out, kw_error *err) {
-    kw_buffer raw = kw_buffer_make(config->allocator, FILE_SIZE_MAX);
+    kw_buffer raw = kw_buffer_make(&config->secrets, FILE_SIZE_MAX);
     kw_status status = kw_file_read(kw_system_of(config), path, &raw, err);
     if (status == KW_OK) {
         const char *fault = kw_option_text_decode(kw_buffer_bytes(&raw), out);
@@ -34,7 +34,7 @@ static kw_status append_file(const kw_config *config, const char *path, kw_buffe
         status = KW_ERR_CONFIG;
         if (err) err->status = status;
     }
-    kw_option_text_wipe(&raw);
+    kw_buffer_deinit(&raw);
     return status;
 }
 
@@ -84,11 +84,11 @@ kw_status kw_config_set_expanded(kw_config *config, const char *name, const char
         status = kw_config_set_shown(config, name, kw_buffer_text(&expanded), value, err);
     else
         kw_error_prefix(err, "%s: ", name);
-    kw_option_text_wipe(&expanded);
+    kw_buffer_deinit(&expanded);
     return status;
 }
 
-/* Each buffer has room for the whole file from the start, so no append fails or leaves a copy behind. */
+/* Each buffer has room for the whole file from the start, so no append fails. */
 typedef struct {
     kw_config *config;
     kw_config_names names;
@@ -196,8 +196,8 @@ static kw_status load(loader *l, const char *path, kw_error *err) {
 kw_status kw_config_load(kw_config *config, const char *path, kw_config_names names, kw_error *err) {
     loader l = {config, names, make_buffer(config), make_buffer(config), make_buffer(config), 0};
     kw_status status = load(&l, path, err);
-    kw_option_text_wipe(&l.text);
-    kw_option_text_wipe(&l.name);
-    kw_option_text_wipe(&l.value);
+    kw_buffer_deinit(&l.text);
+    kw_buffer_deinit(&l.name);
+    kw_buffer_deinit(&l.value);
     return status;
 }

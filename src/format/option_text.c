@@ -37,7 +37,7 @@ static void unify_line_ends(kw_buffer *text, size_t from) {
 
 const char *kw_option_text_decode(kw_bytes raw, kw_buffer *out) {
     size_t from = out->size;
-    if (!kw_buffer_reserve(out, 2 * raw.size)) return NULL; /* At once: growing would leave unwiped copies. */
+    if (!kw_buffer_reserve(out, 2 * raw.size)) return NULL;
 
     /* Without a mark, UTF-16 shows by the zero half of its first character. */
     bool big = kw_text_take(&raw, "\xfe\xff") || (raw.size >= 2 && !raw.data[0] && raw.data[1]);
@@ -55,9 +55,4 @@ const char *kw_option_text_decode(kw_bytes raw, kw_buffer *out) {
         return "it holds a NUL byte, so it is binary or UTF-32; save it as UTF-8 text";
     unify_line_ends(out, from);
     return NULL;
-}
-
-void kw_option_text_wipe(kw_buffer *buffer) {
-    if (buffer->data) explicit_bzero(buffer->data, buffer->capacity);
-    kw_buffer_deinit(buffer);
 }

@@ -13,7 +13,4 @@ const char *kw_option_text_decode(kw_bytes raw, kw_buffer *out);
 /* Adds one UTF-16 unit. `*high` starts at 0 and holds half a pair; false if the halves do not match. */
 bool kw_option_text_put_unit(kw_buffer *out, uint32_t *high, uint32_t unit);
 
-/* kw_buffer_deinit() for bytes that may hold a secret. */
-void kw_option_text_wipe(kw_buffer *buffer);
-
 #endif
