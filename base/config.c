@@ -70,8 +70,26 @@ kw_status kw_config_copy(const kw_config *config, kw_config **out, kw_error *err
     return KW_OK;
 }
 
+static bool given_for_sink(const kw_config *config, kw_option_id id) {
+    return config->values[KW_OPT_COUNT + id].text != NULL;
+}
+
+/* A sink that is given an identity in one spelling must not inherit the source's in another. */
+static void drop_inherited_identity(kw_config *config) {
+    static const kw_option_id spellings[] = {KW_OPT_JAAS_CONFIG, KW_OPT_JAAS_FILE, KW_OPT_SASL_USERNAME,
+                                             KW_OPT_SASL_PASSWORD};
+    bool own = given_for_sink(config, KW_OPT_JAAS_CONFIG) || given_for_sink(config, KW_OPT_JAAS_FILE) ||
+               given_for_sink(config, KW_OPT_SASL_USERNAME);
+    for (size_t i = 0; own && i < KW_COUNT_OF(spellings); i++) kw_config_reset(config, spellings[i]);
+    if (own || given_for_sink(config, KW_OPT_SECURITY_PROTOCOL)) {
+        kw_config_reset(config, KW_OPT_SERVICE_CREDENTIAL);
+        kw_config_reset(config, KW_OPT_SERVICE_CREDENTIAL_SCOPE);
+    }
+}
+
 kw_status kw_config_copy_for_sink(const kw_config *config, kw_config **out, kw_error *err) {
     kw_status status = kw_config_copy(config, out, err);
+    if (status == KW_OK) drop_inherited_identity(*out);
     for (size_t id = 0; *out && id < KW_OPT_COUNT; id++) {
         kw_option_value *override = &(*out)->values[KW_OPT_COUNT + id];
         if (!override->text) continue;
@@ -157,9 +175,19 @@ static void list_name(name_list list, bool for_sink, const char *prefix, const c
                    for_sink ? KW_SINK_PREFIX : "", prefix, name);
 }
 
+/* What an option needs of security.protocol. */
+static unsigned security_needed(size_t id) {
+    if (id < KW_OPT_FIRST_TLS || id > KW_OPT_LAST_LOGIN) return 0;
+    return id < KW_OPT_FIRST_LOGIN ? KW_USES_TLS : KW_USES_LOGIN;
+}
+
 static bool has_effect(const kw_config *config, size_t slot, unsigned scopes) {
     const kw_option *row = kw_option_at(slot % KW_OPT_COUNT);
-    if (slot < KW_OPT_COUNT && row->scopes & scopes) return true;
+    unsigned needed = security_needed(slot % KW_OPT_COUNT), security = kw_config_security(config);
+    if (slot < KW_OPT_COUNT && row->scopes & scopes && !(needed & ~security)) return true;
+    if (given_for_sink(config, KW_OPT_SECURITY_PROTOCOL))
+        security = (unsigned)config->values[KW_OPT_COUNT + KW_OPT_SECURITY_PROTOCOL].number;
+    if (needed & ~security) return false;
     kw_bytes to = kw_bytes_of(kw_config_text(config, KW_OPT_TO));
     bool produces = scopes & (KW_SCOPE_READ | KW_SCOPE_STREAM) && kw_text_take(&to, "kafka:");
     return produces && row->scopes & KW_SCOPE_WRITE && kw_option_after(row->name, KW_KAFKA_PREFIX);
@@ -167,12 +195,19 @@ static bool has_effect(const kw_config *config, size_t slot, unsigned scopes) {
 
 void kw_config_warn_unused(const kw_config *config, unsigned scopes) {
     name_list list = "";
-    for (size_t slot = 0; slot < KW_COUNT_OF(config->values); slot++)
-        if (config->values[slot].text && !has_effect(config, slot, scopes))
-            list_name(list, slot >= KW_OPT_COUNT, "", kw_option_at(slot % KW_OPT_COUNT)->name);
+    unsigned lacking = 0;
+    for (size_t slot = 0; slot < KW_COUNT_OF(config->values); slot++) {
+        if (!config->values[slot].text || has_effect(config, slot, scopes)) continue;
+        list_name(list, slot >= KW_OPT_COUNT, "", kw_option_at(slot % KW_OPT_COUNT)->name);
+        lacking |= security_needed(slot);
+    }
     for (size_t i = 0; i < KW_COUNT_OF(config->idle_given); i++)
         if (config->idle_given[i])
             list_name(list, i >= KW_IDLE_OPTIONS_MAX, KW_KAFKA_PREFIX,
                       kw_option_idle_at(i % KW_IDLE_OPTIONS_MAX));
-    if (*list) kw_log(&config->logger, KW_LOG_WARNING, "these options have no effect here: %s", list);
+    if (*list)
+        kw_log(&config->logger, KW_LOG_WARNING, "these options have no effect here: %s%s", list,
+               lacking & KW_USES_LOGIN ? "; a login needs kafka.security.protocol SASL_SSL or SASL_PLAINTEXT"
+               : lacking               ? "; TLS needs kafka.security.protocol SSL or SASL_SSL"
+                                       : "");
 }

@@ -13,6 +13,14 @@ typedef enum {
     KW_OPT_COUNT
 } kw_option_id;
 
+/* The runs of the table that only TLS, and only a login, can use. */
+#define KW_OPT_FIRST_TLS KW_OPT_TRUSTSTORE
+#define KW_OPT_FIRST_LOGIN KW_OPT_SASL_MECHANISM
+#define KW_OPT_LAST_LOGIN KW_OPT_REFRESH_BUFFER_SECONDS
+
+/* The bits of kw_config_security(), which are also those of security.protocol's index. */
+enum { KW_USES_TLS = 1, KW_USES_LOGIN = 2 };
+
 typedef struct {
     char *text;     /* As given, or NULL while the option is at its default. */
     int64_t number; /* A boolean, number, size in bytes, duration in milliseconds or choice's index. */
@@ -25,6 +33,7 @@ struct kw_config {
     kw_allocator secrets;          /* The same, but it wipes. */
     const kw_system *system;       /* NULL for the default: see kw_system_of(). */
     kw_logger logger;
+    bool warned; /* Another client has given the warnings that these TLS and login settings call for. */
     kw_token_fn *token_callback;
     void *token_context;
     /* Each of these has a second half for `sink.kafka.*`. */
@@ -60,6 +69,11 @@ static inline size_t kw_config_size(const kw_config *config, kw_option_id id) {
 /* The value, else the default, else NULL. */
 static inline const char *kw_config_text(const kw_config *config, kw_option_id id) {
     return config->values[id].text ? config->values[id].text : kw_option_at(id)->default_value;
+}
+
+static inline unsigned kw_config_security(const kw_config *config) {
+    if (kw_config_given(config, KW_OPT_SERVICE_CREDENTIAL)) return KW_USES_TLS | KW_USES_LOGIN;
+    return (unsigned)kw_config_number(config, KW_OPT_SECURITY_PROTOCOL);
 }
 
 static inline const char *kw_option_name(kw_option_id id) { return kw_option_at(id)->name; }

@@ -17,13 +17,16 @@ static const struct {
     {"metadata.broker.list", KW_OPT_BOOTSTRAP_SERVERS, NULL},
     {"queue.buffering.max.ms", KW_OPT_LINGER_MS, NULL},
     {"request.required.acks", KW_OPT_ACKS, NULL},
+    {"sasl.mechanisms", KW_OPT_SASL_MECHANISM, NULL},
+    {"sasl.oauthbearer.assertion.jwt.template.file", KW_OPT_ASSERTION_TEMPLATE, NULL},
+    {"sasl.oauthbearer.client.id", KW_OPT_OAUTH_CLIENT_ID, NULL},
+    {"sasl.oauthbearer.client.secret", KW_OPT_OAUTH_CLIENT_SECRET, NULL},
     {"socket.receive.buffer.bytes", KW_OPT_RECEIVE_BUFFER_BYTES, "-1"},
     {"socket.send.buffer.bytes", KW_OPT_SEND_BUFFER_BYTES, "-1"},
     {"socket.timeout.ms", KW_OPT_REQUEST_TIMEOUT_MS, NULL},
     {"topic.metadata.refresh.interval.ms", KW_OPT_METADATA_MAX_AGE_MS, NULL},
 };
 
-#define NO_SECURITY "this version of kwire has no TLS or SASL"
 #define NO_COMMITS "a stream keeps its position in checkpointLocation; commitOffsets copies it to a group"
 #define NO_PLUGINS "kwire loads no plug-ins"
 #define ONLY_BYTES "keys and values are always bytes"
@@ -33,12 +36,10 @@ static const struct {
 static const struct {
     const char *name, *allowed, *reason;
 } refused[] = {
-    {"security.protocol", "PLAINTEXT", NO_SECURITY},
-    {"security.providers", NULL, NO_SECURITY},
-    {"ssl.", NULL, NO_SECURITY},
-    {"sasl.", NULL, NO_SECURITY},
-    {"enable.ssl.", NULL, NO_SECURITY},
-    {"enable.sasl.", NULL, NO_SECURITY},
+    {"security.providers", NULL, NO_PLUGINS},
+    {"ssl.engine.", NULL, NO_PLUGINS},
+    {"ssl.providers", "default", NO_PLUGINS "; OpenSSL's own configuration file can choose providers"},
+    {"sasl.login.class", NULL, NO_PLUGINS},
     {"auto.offset.reset", NULL,
      "startingOffsets says where to start, and failOnDataLoss what to do at a gap"},
     {"enable.auto.commit", NULL, NO_COMMITS},
@@ -73,6 +74,14 @@ static const char *const idle[] = {
     "partitioner.availability.timeout.ms", "partitioner.rack.aware", "session.timeout.ms",
     "share.acknowledgement.mode", "share.acquire.mode", "transaction.timeout.ms",
     "transaction.two.phase.commit.enable",
+    "sasl.kerberos.kinit.cmd", "sasl.kerberos.min.time.before.relogin", "sasl.kerberos.ticket.renew.jitter",
+    "sasl.kerberos.ticket.renew.window.factor", "sasl.oauthbearer.clock.skew.seconds",
+    "sasl.oauthbearer.expected.audience", "sasl.oauthbearer.expected.issuer",
+    "sasl.oauthbearer.jwks.endpoint.refresh.ms", "sasl.oauthbearer.jwks.endpoint.retry.backoff.max.ms",
+    "sasl.oauthbearer.jwks.endpoint.retry.backoff.ms", "sasl.oauthbearer.jwks.endpoint.url",
+    "sasl.oauthbearer.jwt.validator.class", "sasl.oauthbearer.scope.claim.name",
+    "sasl.oauthbearer.sub.claim.name", "ssl.keymanager.algorithm", "ssl.provider",
+    "ssl.secure.random.implementation", "ssl.trustmanager.algorithm",
     /* librdkafka's */
     "api.version.fallback.ms", "api.version.request", "api.version.request.timeout.ms", "batch.num.messages",
     "broker.address.family", "broker.address.ttl", "broker.version.fallback", "builtin.features",
@@ -86,7 +95,7 @@ static const char *const idle[] = {
     "reconnect.backoff.jitter.ms", "socket.blocking.max.ms", "socket.keepalive.enable", "socket.max.fails",
     "socket.nagle.disable", "statistics.interval.ms", "sticky.partitioning.linger.ms",
     "topic.metadata.refresh.fast.cnt", "topic.metadata.refresh.fast.interval.ms",
-    "topic.metadata.refresh.sparse",
+    "topic.metadata.refresh.sparse", "ssl.ca.certificate.stores",
 };
 /* clang-format on */
 static_assert(KW_COUNT_OF(idle) <= KW_IDLE_OPTIONS_MAX, "kw_config has a flag for each");

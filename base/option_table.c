@@ -41,18 +41,14 @@ bool kw_option_same(const char *name, const char *other) {
     return rest && !*rest;
 }
 
-/* Options of Spark's and Databricks' connectors. Calling them unknown would send people hunting for a typo.
- */
-static const char *const absent[] = {
-    "databricks.serviceCredential",
-};
-
 static kw_option_meaning resolve(const char *name) {
     for (size_t i = 0; i < KW_OPT_COUNT; i++)
         if (kw_option_same(name, rows[i].name)) return (kw_option_meaning){.row = &rows[i]};
-    for (size_t i = 0; i < KW_COUNT_OF(absent); i++)
-        if (kw_option_same(name, absent[i]))
-            return (kw_option_meaning){.refusal = "this version of kwire lacks that option of Spark's"};
+    /* Databricks' SQL drops the prefix. */
+    if (kw_option_same(name, "serviceCredential"))
+        return (kw_option_meaning){.row = &rows[KW_OPT_SERVICE_CREDENTIAL]};
+    if (kw_option_same(name, "serviceCredential.scope"))
+        return (kw_option_meaning){.row = &rows[KW_OPT_SERVICE_CREDENTIAL_SCOPE]};
     const char *setting = kw_option_after(name, KW_KAFKA_PREFIX);
     return setting ? kw_option_foreign(setting) : (kw_option_meaning){0};
 }

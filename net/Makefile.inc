@@ -1,5 +1,6 @@
 libkwire_la_SOURCES += \
 	net/connection.c net/connection.h \
+	net/diagnosis.c net/diagnosis.h \
 	net/dns.c net/dns.h \
 	net/file.c net/file.h \
 	net/inbox.c net/inbox.h \

@@ -1,10 +1,17 @@
 #include "net/connection.h"
 
 #include "base/error.h"
+#include "net/diagnosis.h"
+#include "net/tls/tls.h"
+#include "proto/sasl_handshake.h"
 
 #include <stdio.h>
 
 #define GREETING_SIZE_MAX (64 * KW_KIB)
+#define LOGIN_SIZE_MAX (512 * KW_KIB)
+#define REFUSED_PAUSE_MS 1000 /* The least backoff after a refused login. */
+#define RENEWAL_GAP_MS 1100   /* Brokers refuse a renewal within a second of the last. */
+#define RENEWAL_MARGIN_MS 5000
 
 static kw_time now_of(const kw_connection *c) { return c->net->loop.now; }
 
@@ -54,12 +61,20 @@ static kw_status greet(kw_connection *c, kw_error *err) {
 
 /* Closing */
 
+static void end_login(kw_connection *c) {
+    if (c->session && c->outbox.encoded.data)
+        explicit_bzero(c->outbox.encoded.data, c->outbox.encoded.capacity);
+    kw_session_free(c->session);
+    c->session = NULL;
+}
+
 static void hang_up(kw_connection *c, const kw_error *error) {
+    end_login(c);
     if (c->stream) c->stream->methods->free(c->stream);
     c->stream = NULL;
     c->state = KW_CLOSED;
     c->throttled_until = 0;
-    c->sent_one_way = c->retired = false;
+    c->sent_one_way = c->retired = c->was_ready = false;
     kw_list_remove(&c->starved);
     kw_budget_give(&c->net->budget, &c->inbox.block);
     c->inbox = (kw_inbox){0};
@@ -88,14 +103,14 @@ void kw_connection_retire(kw_connection *c) {
 static void fail(kw_connection *c, kw_status status, kw_error *error) {
     /* Brokers drop idle connections, but that is also their only way to refuse a one-way request. */
     bool idle = c->state == KW_READY && c->call_count == 0 && !c->sent_one_way;
-    if (status == KW_END && c->state == KW_GREETING) {
-        kw_error_format(error, KW_ERR_UNREACHABLE,
-                        "it hung up before answering ApiVersions; check that the port is a Kafka listener, "
-                        "and that it does not expect TLS");
-    } else if (status == KW_END) {
-        kw_error_format(error, KW_ERR_UNREACHABLE, "it hung up");
-        if (c->call_count) kw_error_append(error, " before answering %s", c->calls[0].api->name);
-    }
+    const kw_api *asked = c->call_count ? c->calls[0].api : NULL;
+    if (status == KW_END) kw_diagnose_hang_up(c->net, asked, error);
+    /* A new connection may succeed where a renewal cannot: an AWS session's name changes the principal. */
+    if (c->state == KW_LOGGING_IN && c->was_ready && error->status == KW_ERR_AUTH)
+        error->status = KW_ERR_UNREACHABLE;
+    if (c->state == KW_READY && asked && !c->net->answered) c->net->login_suspected = true;
+    c->reached = c->state;
+    c->failed_step = c->stream ? c->stream->awaits : NULL;
     kw_error_prefix(error, "broker %s: ", c->name);
     kw_log(c->net->logger, KW_LOG_INFO, "%s", error->message);
 
@@ -103,24 +118,105 @@ static void fail(kw_connection *c, kw_status status, kw_error *error) {
     c->redial_at =
         now_of(c) + kw_loop_backoff(&c->net->loop, kw_net_option(c->net, KW_OPT_RECONNECT_BACKOFF_MS),
                                     kw_net_option(c->net, KW_OPT_RECONNECT_BACKOFF_MAX_MS), c->failures);
+    if (error->status == KW_ERR_AUTH || (c->state == KW_LOGGING_IN && error->broker_code && !c->was_ready))
+        c->redial_at = KW_MAX(c->redial_at, now_of(c) + REFUSED_PAUSE_MS);
     hang_up(c, error);
     if (!idle) c->changed(c, error);
 }
 
-/* Receiving */
+/* Logging in */
 
-static kw_status refuse_stranger(uint32_t prefix, kw_error *err) {
-    const char *what = prefix == 0x48545450 /* "HTTP" */ ? "is HTTP; this is not a Kafka port"
-                       : prefix >> 16 == 0x1503          ? "is a TLS alert; this port expects TLS"
-                                                         : "is not Kafka's; check the port";
-    return kw_error_set(err, KW_ERR_UNREACHABLE, "the answer to ApiVersions %s", what);
+static void service(void *owner, unsigned events);
+
+static void become_ready(kw_connection *c) {
+    c->state = KW_READY;
+    if (c->was_ready) return;
+    c->was_ready = true;
+    kw_log(c->net->logger, KW_LOG_INFO, "broker %s: connected", c->name);
+    c->net->stats.connections++;
+    c->changed(c, NULL);
 }
+
+static kw_status enqueue_own(kw_connection *c, const kw_api *api, void *request, kw_error *err) {
+    kw_call call = {.api = api};
+    kw_status status = kw_versions_choose(&c->versions, api, INT16_MAX, &call.version, err);
+    return status == KW_OK ? enqueue(c, call, request, err) : status;
+}
+
+/* A request that the broker reads after expiry ends the connection, so even a short session gets a wide
+ * margin. */
+static kw_time renewal_time(kw_connection *c, int64_t lifetime_ms) {
+    if (lifetime_ms == 0) return KW_NEVER;
+    int64_t margin = lifetime_ms / 100 * (5 + kw_loop_random(&c->net->loop, 11));
+    return kw_time_after(c->asked_at,
+                         lifetime_ms - KW_MAX(margin, KW_MIN(lifetime_ms / 3, RENEWAL_MARGIN_MS)));
+}
+
+static kw_status step_login(kw_connection *c, const void *reply, kw_error *err) {
+    kw_session_move move;
+    kw_status status = kw_session_step(c->session, reply, &move, err);
+    if (status == KW_AGAIN) {
+        c->asked_at = kw_loop_refresh(&c->net->loop); /* Hashing or a KDC may have taken a while. */
+        return move.api ? enqueue_own(c, move.api, move.request, err) : KW_OK;
+    }
+    if (status != KW_OK) return status;
+    end_login(c);
+    kw_log(c->net->logger, KW_LOG_INFO, "broker %s: logged in%s", c->name, c->was_ready ? " again" : "");
+    c->renew_at = renewal_time(c, move.lifetime_ms);
+    c->renewable_at = c->was_ready ? now_of(c) + RENEWAL_GAP_MS : 0;
+    become_ready(c);
+    return KW_OK;
+}
+
+static void on_credential(void *owner, const kw_error *failure) {
+    kw_connection *c = owner;
+    kw_error error;
+    kw_status status = failure ? kw_error_copy(&error, failure) : step_login(c, NULL, &error);
+    if (status == KW_OK) {
+        service(c, 0);
+    } else {
+        fail(c, status, &error);
+    }
+}
+
+static kw_status log_in(kw_connection *c, kw_error *err) {
+    c->state = KW_LOGGING_IN;
+    c->session = kw_session_new(c->net->login, c->host, on_credential, c);
+    return c->session ? step_login(c, NULL, err) : kw_error_nomem(err, "a login");
+}
+
+/* A listener that wants a login just hangs up on other requests. Asked for no mechanism, it lists its own. */
+static kw_status enter(kw_connection *c, kw_error *err) {
+    c->renew_at = KW_NEVER;
+    if (c->net->login) return log_in(c, err);
+    kw_sasl_handshake_request probe = {kw_bytes_of("NONE")};
+    if (c->net->login_suspected && !c->net->answered &&
+        enqueue_own(c, &kw_sasl_handshake_api, &probe, NULL) == KW_OK) {
+        c->state = KW_LOGGING_IN;
+    } else {
+        become_ready(c);
+    }
+    return KW_OK;
+}
+
+static kw_status take_own_reply(kw_connection *c, const void *body, kw_error *err) {
+    if (c->session) return step_login(c, body, err);
+    if (c->state == KW_GREETING) {
+        kw_status status = kw_versions_learn(&c->versions, body, err);
+        return status == KW_OK ? enter(c, err) : status == KW_AGAIN ? greet(c, err) : status;
+    }
+    kw_status status = kw_diagnose_probe(c->net, body, err);
+    if (status == KW_OK) become_ready(c);
+    return status;
+}
+
+/* Receiving */
 
 static kw_status accept_prefix(kw_connection *c, uint32_t prefix, kw_error *err) {
     bool plausible = prefix >= sizeof(int32_t) && prefix <= INT32_MAX;
     if (c->state == KW_GREETING && (!plausible || prefix > GREETING_SIZE_MAX))
-        return refuse_stranger(prefix, err);
-    if (!plausible)
+        return kw_diagnose_stranger(c->net, prefix, err);
+    if (!plausible || (c->state == KW_LOGGING_IN && prefix > LOGIN_SIZE_MAX))
         return kw_error_set(err, KW_ERR_PROTOCOL, "a reply has the impossible size %" PRIu32, prefix);
     if (prefix > kw_budget_ceiling(&c->net->budget, c->purpose))
         return kw_error_set(err, KW_ERR_TOO_LARGE,
@@ -152,22 +248,13 @@ static kw_status read_frame(kw_connection *c, kw_error *err) {
 
 /* The broker answers at once and then stops reading for the time that it names (KIP-219). */
 static void note_throttle(kw_connection *c, const kw_api *api, const void *body) {
+    if (api->throttle_offset == KW_NO_THROTTLE) return;
     int32_t throttle_ms;
     memcpy(&throttle_ms, (const uint8_t *)body + api->throttle_offset, sizeof throttle_ms);
     if (throttle_ms <= 0) return;
     kw_log(c->net->logger, KW_LOG_INFO, "broker %s: throttled for %" PRId32 " ms", c->name, throttle_ms);
     c->throttled_until = now_of(c) + throttle_ms;
     c->net->stats.throttled_ms += (uint64_t)throttle_ms;
-}
-
-static kw_status learn_versions(kw_connection *c, const kw_api_versions_response *response, kw_error *err) {
-    kw_status status = kw_versions_learn(&c->versions, response, err);
-    if (status != KW_OK) return status == KW_AGAIN ? greet(c, err) : status;
-    kw_log(c->net->logger, KW_LOG_INFO, "broker %s: connected", c->name);
-    c->state = KW_READY;
-    c->net->stats.connections++;
-    c->changed(c, NULL);
-    return KW_OK;
 }
 
 static kw_status handle_frame(kw_connection *c, kw_bytes frame, kw_error *err) {
@@ -186,8 +273,9 @@ static kw_status handle_frame(kw_connection *c, kw_bytes frame, kw_error *err) {
 
     kw_call call = take_oldest_call(c);
     note_throttle(c, call.api, body);
-    if (c->state == KW_GREETING) return learn_versions(c, body, err);
+    if (c->state != KW_READY) return take_own_reply(c, body, err);
     c->failures = 0;
+    c->net->answered = true;
     complete(call, (kw_reply){.sent = true, .body = body, .frame = &c->inbox.block});
     return KW_OK;
 }
@@ -224,7 +312,8 @@ static kw_status flush(kw_connection *c, kw_error *err) {
 }
 
 static int64_t patience_ms(const kw_connection *c) {
-    if (c->call_count == 0) return kw_net_option(c->net, KW_OPT_MAX_IDLE_MS);
+    if (c->call_count == 0) /* The wait for a credential has its own limits. */
+        return c->session ? KW_FOREVER : kw_net_option(c->net, KW_OPT_MAX_IDLE_MS);
     if (c->state == KW_GREETING) return setup_timeout_ms(c);
     return kw_net_option(c->net, KW_OPT_REQUEST_TIMEOUT_MS) + c->calls[0].wait_ms;
 }
@@ -237,6 +326,7 @@ static kw_time deadline(const kw_connection *c) {
 
 static void schedule(kw_connection *c) {
     kw_time due = c->throttled_until > now_of(c) ? c->throttled_until : deadline(c);
+    if (c->renewable_at > now_of(c) && c->renew_at < c->renewable_at) due = KW_MIN(due, c->renewable_at);
     kw_timer_set(&c->net->loop, &c->timer, c->retired ? now_of(c) : due);
 }
 
@@ -284,7 +374,7 @@ static void on_timer(kw_timer *timer) {
 void kw_connection_init(kw_connection *c, kw_net *net, kw_purpose purpose,
                         void (*changed)(kw_connection *connection, const kw_error *error)) {
     *c = (kw_connection){.net = net, .purpose = purpose, .changed = changed, .timer.fire = on_timer};
-    c->outbox.encoded = kw_buffer_make(net->allocator, net->budget.limit);
+    c->outbox.encoded = kw_buffer_make(net->secrets, net->budget.limit);
 }
 
 void kw_connection_deinit(kw_connection *c) {
@@ -298,15 +388,28 @@ void kw_connection_dial(kw_connection *c, const char *host, uint16_t port) {
     if (c->state != KW_CLOSED || now_of(c) < c->redial_at) return;
     bool ipv6 = strchr(host, ':') != NULL;
     (void)snprintf(c->name, sizeof c->name, "%s%s%s:%u", ipv6 ? "[" : "", host, ipv6 ? "]" : "", port);
+    (void)snprintf(c->host, sizeof c->host, "%s", host);
     c->state = KW_DIALING;
-    c->stream = kw_tcp_new(c->net, host, port, setup_timeout_ms(c), service, c);
+    c->stream = kw_tcp_new(c->net, c->host, port, setup_timeout_ms(c), service, c);
+    if (c->stream && c->net->tls)
+        c->stream = kw_tls_wrap(c->net->tls, c->stream, c->host, setup_timeout_ms(c));
     kw_error error;
     if (!c->stream) fail(c, kw_error_nomem(&error, "a connection"), &error);
 }
 
+void kw_connection_renew(kw_connection *c) {
+    if (c->state != KW_READY || c->call_count || now_of(c) < KW_MAX(c->renew_at, c->renewable_at)) return;
+    kw_error error;
+    if (log_in(c, &error) != KW_OK) {
+        fail(c, error.status, &error);
+    } else {
+        service(c, 0);
+    }
+}
+
 bool kw_connection_can_send(const kw_connection *c) {
     return c->state == KW_READY && c->call_count < KW_CALLS_MAX && kw_outbox_empty(&c->outbox) &&
-           now_of(c) >= c->throttled_until;
+           now_of(c) >= c->throttled_until && now_of(c) < c->renew_at;
 }
 
 kw_status kw_connection_version(const kw_connection *c, const kw_api *api, int16_t cap, int16_t *out,
@@ -331,9 +434,13 @@ kw_status kw_connection_send(kw_connection *c, kw_call call, void *request, kw_e
 }
 
 void kw_connection_describe_wait(const kw_connection *c, kw_error *err) {
+    if (c->session && c->call_count == 0) {
+        kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no credential for the login yet: ", c->name);
+        kw_session_explain_wait(c->session, err);
+    }
     if (c->state != KW_DIALING && c->call_count == 0) return;
     kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no answer to %s", c->name,
-                    c->call_count ? c->calls[0].api->name : "the DNS lookup or the TCP connect");
+                    c->call_count ? c->calls[0].api->name : c->stream->awaits);
 }
 
 void kw_connection_forget(kw_connection *c, const void *context) {

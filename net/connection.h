@@ -1,12 +1,13 @@
 /*
- * A connection to one broker: it dials, negotiates versions, pipelines requests and matches their replies.
- * It retries nothing. When it breaks, every call fails, and it may be dialled again after a backoff.
+ * A connection to one broker: it dials, negotiates versions, logs in, pipelines requests and matches their
+ * replies. It retries nothing. When it breaks, every call fails, and it may be dialled again after a backoff.
  */
 #ifndef KW_NET_CONNECTION_H
 #define KW_NET_CONNECTION_H
 
 #include "net/inbox.h"
 #include "net/outbox.h"
+#include "net/sasl/session.h"
 #include "net/versions.h"
 
 /* A broker remembers five batches of an idempotent producer, so no more may be unanswered. */
@@ -32,13 +33,14 @@ typedef struct kw_call {
     int32_t correlation_id; /* Set by the connection. */
 } kw_call;
 
-typedef enum { KW_CLOSED, KW_DIALING, KW_GREETING, KW_READY } kw_connection_state;
+typedef enum { KW_CLOSED, KW_DIALING, KW_GREETING, KW_LOGGING_IN, KW_READY } kw_connection_state;
 
 typedef struct kw_connection {
     kw_net *net;
     kw_purpose purpose; /* Of the memory for its replies. */
     /* Told when it becomes ready (`error` is NULL), and when it breaks. The rules of `done` apply. */
     void (*changed)(struct kw_connection *connection, const kw_error *error);
+    char host[KW_HOST_MAX + 1];
     char name[KW_HOST_MAX + sizeof "[]:65535"];
 
     kw_connection_state state;
@@ -53,6 +55,15 @@ typedef struct kw_connection {
     uint32_t next_id;
     bool sent_one_way;
     bool retired;
+
+    kw_session *session; /* While it logs in. */
+    bool was_ready;      /* So a login is a renewal. */
+    kw_time renew_at;    /* From then on it sends nothing until it has logged in again. */
+    kw_time renewable_at;
+    kw_time asked_at; /* When the last request of a login was made. */
+
+    kw_connection_state reached; /* When it last broke. */
+    const char *failed_step;     /* If that was in dialling: what its stream waited for. */
 
     kw_timer timer;
     unsigned failures; /* In a row. */
@@ -70,7 +81,10 @@ void kw_connection_deinit(kw_connection *connection);
 /* Starts connecting if it is closed and its backoff has passed. The loop wakes when that happens. */
 void kw_connection_dial(kw_connection *connection, const char *host, uint16_t port);
 
-/* Ready, not throttled, with the last request written and room for another call. */
+/* Starts logging in again, if that is due and nothing is unanswered. The loop wakes when that may change. */
+void kw_connection_renew(kw_connection *connection);
+
+/* Ready, not throttled, not due for renewal, with the last request written and room for another call. */
 bool kw_connection_can_send(const kw_connection *connection);
 
 /* As kw_versions_choose(), for a connection that is ready. */

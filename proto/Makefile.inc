@@ -12,6 +12,8 @@ libkwire_la_SOURCES += \
 	proto/offset_commit.c proto/offset_commit.h \
 	proto/offset_fetch.c proto/offset_fetch.h \
 	proto/offset_for_leader_epoch.c proto/offset_for_leader_epoch.h \
+	proto/sasl_authenticate.c proto/sasl_authenticate.h \
+	proto/sasl_handshake.c proto/sasl_handshake.h \
 	proto/produce.c proto/produce.h \
 	proto/wire.c proto/wire.h
 

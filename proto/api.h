@@ -4,6 +4,8 @@
 
 #include "proto/wire.h"
 
+#define KW_NO_THROTTLE SIZE_MAX
+
 typedef struct kw_api {
     const char *name;
     int16_t key;
@@ -12,7 +14,7 @@ typedef struct kw_api {
     void (*request)(kw_wire *wire, void *request);
     void (*response)(kw_wire *wire, void *response);
     size_t request_size, response_size; /* Of the structs. */
-    size_t throttle_offset;             /* Of the response's int32_t throttle_time_ms. */
+    size_t throttle_offset;             /* Of the response's int32_t throttle_time_ms, or KW_NO_THROTTLE. */
 } kw_api;
 
 /*

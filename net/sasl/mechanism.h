@@ -3,6 +3,7 @@
 #ifndef KW_NET_SASL_MECHANISM_H
 #define KW_NET_SASL_MECHANISM_H
 
+#include "base/buffer.h"
 #include "net/token/keeper.h"
 
 typedef struct kw_mechanism kw_mechanism;
@@ -17,7 +18,14 @@ typedef struct kw_login {
     const char *username, *password;
     kw_keeper *keeper;   /* NULL unless it takes a token or AWS keys. */
     char principal[256]; /* Who brokers take us for, once a mechanism has found out. Otherwise empty. */
+    bool checked;
+    const kw_mechanism *accepted; /* That a broker last took, or NULL. */
+    kw_error
+        refusal; /* Of a password that no broker ever took. It is not sent again, lest the account lock. */
 } kw_login;
+
+/* Runs the mechanism's `check`, unless that has passed already. */
+KW_MUST_USE kw_status kw_login_check(kw_login *login, const kw_mechanism *mechanism, kw_error *err);
 
 /* One attempt on one connection. */
 typedef struct kw_exchange {

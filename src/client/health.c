@@ -38,11 +38,17 @@ void kw_health_link_ready(kw_client *client, const kw_link *link) {
     kw_log(client->net.logger, KW_LOG_NOTICE, "broker %s is back", link->connection.name);
 }
 
+/* Dialling again cannot help. */
+static bool is_final(kw_status status) {
+    return status == KW_ERR_AUTH || status == KW_ERR_NOMEM || status == KW_ERR_CONFIG ||
+           status == KW_ERR_UNSUPPORTED;
+}
+
 void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_error *error) {
     kw_health *health = &client->health;
     kw_time now = client->net.loop.now;
     kw_health_note(client, error);
-    if (error->status == KW_ERR_AUTH || error->status == KW_ERR_NOMEM) {
+    if (is_final(error->status)) {
         kw_client_fail(client, error);
     } else if (!health->established) {
         if (link->node->seed) return;

@@ -63,6 +63,7 @@ bool kw_link_ready(kw_link *link) {
         kw_health_dialing(link->client, link);
         kw_connection_dial(connection, link->node->host, link->node->port);
     }
+    kw_connection_renew(connection);
     return kw_connection_can_send(connection);
 }
 

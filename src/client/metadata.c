@@ -2,6 +2,7 @@
 
 #include "proto/errors.h"
 #include "src/client/client.h"
+#include "src/client/denial.h"
 
 #define DIAL_STAGGER_MS 500
 #define VERDICT_FRESH_MS 1000 /* Older news is not enough to fail anything. */
@@ -82,9 +83,24 @@ static void dial_another(kw_client *client) {
     }
 }
 
+/* Renewing a login beats dialling, though a slow renewal holds that up no longer than a slow dial. */
+static bool renew_any(kw_client *client) {
+    for (size_t i = 0; i < client->control.count; i++) {
+        kw_link *link = client->control.items[i];
+        if (!link || link->connection.state != KW_READY) continue;
+        kw_connection_renew(&link->connection);
+        if (link->connection.state != KW_LOGGING_IN) continue;
+        client->refresher.dialed = link;
+        client->refresher.dial_next_at = client->net.loop.now + DIAL_STAGGER_MS;
+        kw_client_wake_at(client, client->refresher.dial_next_at);
+        return true;
+    }
+    return false;
+}
+
 kw_link *kw_metadata_any_link(kw_client *client) {
     kw_link *link = find_open_link(client);
-    if (!link) dial_another(client);
+    if (!link && !renew_any(client)) dial_another(client);
     return link;
 }
 
@@ -127,8 +143,9 @@ static kw_status take_reply(kw_client *client, const kw_link *link, const kw_rep
 static void on_reply(void *context, const kw_reply *reply) {
     kw_client *client = context;
     kw_refresher *r = &client->refresher;
-    const kw_link *link = r->asking;
+    kw_link *link = r->asking;
     r->asking = NULL;
+    if (reply->body) r->answerer = link;
     back_off(client);
     kw_error error;
     if (take_reply(client, link, reply, &error) != KW_OK) {
@@ -220,8 +237,15 @@ kw_time kw_metadata_advance(kw_client *client) {
 /* Using the answers */
 
 static kw_status topic_verdict(const kw_client *client, kw_topic *topic, int32_t partition, kw_error *err) {
-    if (topic->error == KW_E_TOPIC_AUTHORIZATION_FAILED || topic->error == KW_E_INVALID_TOPIC_EXCEPTION)
-        return kw_broker_error_set(err, topic->error, "topic %s", topic->name);
+    if (topic->error == KW_E_TOPIC_AUTHORIZATION_FAILED || topic->error == KW_E_INVALID_TOPIC_EXCEPTION) {
+        kw_status status = kw_broker_error_set(err, topic->error, "topic %s", topic->name);
+        kw_access access = {.operation = "Describe",
+                            .topic = topic->name,
+                            .from_metadata = true,
+                            .may_create = topic->creators > 0};
+        kw_denial_explain(&client->refresher.answerer->connection, access, err);
+        return status;
+    }
     if (kw_topic_gone(&client->topology, topic)) {
         if (topic->partition_count)
             return kw_error_set(err, KW_ERR_NO_TOPIC, "topic %s was deleted", topic->name);

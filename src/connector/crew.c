@@ -137,6 +137,7 @@ static kw_status hire(worker *w, size_t memory, kw_error *err) {
     const kw_sink *sink = w->crew->sink;
     kw_status status = kw_config_copy(w->crew->source->config, &w->config, err);
     if (status != KW_OK) return status;
+    w->config->warned = true;
     w->ranges.allocator = w->config->allocator;
     if (w->config->logger.write) kw_config_set_log(w->config, w->config->logger.level, relay_log, w);
     if (!sink->fork && !kw_config_given(w->config, KW_OPT_MAX_POLL_RECORDS))

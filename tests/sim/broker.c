@@ -7,6 +7,8 @@
 #include "proto/metadata.h"
 #include "proto/offset_for_leader_epoch.h"
 #include "proto/produce.h"
+#include "proto/sasl_authenticate.h"
+#include "proto/sasl_handshake.h"
 #include "tests/sim/inside.h"
 
 #include <stdio.h>
@@ -29,6 +31,8 @@ const kw_api *sim_api_of(int key) {
     case SIM_OFFSET_FOR_LEADER_EPOCH: return &kw_offset_for_leader_epoch_api;
     case SIM_API_VERSIONS: return &kw_api_versions_api;
     case SIM_INIT_PRODUCER_ID: return &kw_init_producer_id_api;
+    case SIM_SASL_HANDSHAKE: return &kw_sasl_handshake_api;
+    case SIM_SASL_AUTHENTICATE: return &kw_sasl_authenticate_api;
     default: return NULL;
     }
 }

@@ -22,6 +22,9 @@ typedef struct sim_file {
     kw_buffer requests, replies;
     size_t replies_read;
 
+    bool shook_hands;
+    kw_time session_end, renewed_at; /* 0 before the first login, and before the first renewal. */
+
     bool serving; /* The first request has been seen, and given its fault. */
     sim_fault fault;
     kw_time muted_until, serve_at, poll_until;
@@ -40,6 +43,12 @@ const kw_api *sim_api_of(int key);
 
 /* The response to a request, from the arena. NULL if a Fetch `may_wait` and has too little so far. */
 void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, bool may_wait);
+
+static inline bool sim_is_login(int key) { return key == SIM_SASL_HANDSHAKE || key == SIM_SASL_AUTHENTICATE; }
+
+/* Whether a request may be served. If not, the broker hangs up. */
+bool sim_login_admits(sim *s, const sim_file *socket, sim_api api);
+void *sim_login_answer(sim *s, sim_file *socket, const sim_request *request);
 
 /* Appends a producer's batch under the broker's rules. Returns an error code. */
 int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset);

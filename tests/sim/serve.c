@@ -44,6 +44,7 @@ static void begin(sim *s, sim_file *socket) {
     socket->fault = api->faulty ? api->fault : (sim_fault){0};
     api->faulty -= api->faulty > 0;
     if (s->hook) s->hook(s, &request, &socket->fault);
+    if (!sim_login_admits(s, socket, request.api)) socket->fault = (sim_fault){.ending = SIM_HANG_UP};
     socket->serving = true;
     socket->serve_at = KW_MAX(s->now, socket->muted_until) + s->latency_ms + socket->fault.delay_ms;
     socket->poll_until = socket->serve_at;
@@ -53,7 +54,8 @@ static void begin(sim *s, sim_file *socket) {
 static void reply(sim *s, sim_file *socket, const sim_request *request, int32_t id, void *response) {
     const sim_fault *fault = &socket->fault;
     const kw_api *api = sim_api_of((int)request->api);
-    memcpy((uint8_t *)response + api->throttle_offset, &fault->throttle_ms, sizeof fault->throttle_ms);
+    if (api->throttle_offset != KW_NO_THROTTLE)
+        memcpy((uint8_t *)response + api->throttle_offset, &fault->throttle_ms, sizeof fault->throttle_ms);
     socket->muted_until = s->now + fault->throttle_ms;
     if (fault->raw.data) {
         kw_buffer_append(&socket->replies, fault->raw.data, fault->raw.size);
@@ -71,10 +73,12 @@ static bool finish(sim *s, sim_file *socket) {
     sim_api_state *api = &s->apis[request.api];
     api->depth_peak = KW_MAX(api->depth_peak, depth_of(socket));
     if (fault->ending == SIM_ANSWER) {
-        void *response = sim_answer(s, &request, fault, s->now < socket->poll_until);
+        void *response = sim_is_login((int)request.api)
+                             ? sim_login_answer(s, socket, &request)
+                             : sim_answer(s, &request, fault, s->now < socket->poll_until);
         if (!response) return false;
         reply(s, socket, &request, id, response);
-    } else if (fault->after) {
+    } else if (fault->after && !sim_is_login((int)request.api)) {
         (void)sim_answer(s, &request, fault, false);
     }
     socket->silent = fault->ending == SIM_SILENCE;

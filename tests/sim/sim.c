@@ -1,5 +1,6 @@
 #include "tests/sim/inside.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,17 +26,25 @@ uint32_t sim_random(sim *s, uint32_t bound) {
     return (uint32_t)((z >> 32) * bound >> 32);
 }
 
+static void check_wiped(const sim *s, void *memory) {
+    const char *secret = s->login.password;
+    if (secret && memory && memmem(memory, malloc_usable_size(memory), secret, strlen(secret)))
+        sim_abort(s, "a password was let go of without being wiped");
+}
+
 static void *reallocate(void *context, void *memory, size_t size) {
     sim *s = context;
     if (++s->allocations == s->failing_allocation) return NULL;
     s->live_allocations += !memory;
-    return realloc(memory, size);
+    check_wiped(s, memory);
+    return memory || !s->login.password ? realloc(memory, size) : calloc(1, size);
 }
 
 static void *allocate(void *context, size_t size) { return reallocate(context, NULL, size); }
 
 static void release(void *context, void *memory) {
     ((sim *)context)->live_allocations--;
+    check_wiped(context, memory);
     free(memory);
 }
 
@@ -55,7 +64,7 @@ sim *sim_new(uint64_t seed, int32_t broker_count) {
         .arena = kw_arena_make(NULL, SIZE_MAX),
     };
     for (int key = 0; key < SIM_API_COUNT; key++) {
-        const kw_api *api = sim_api_of(key);
+        const kw_api *api = sim_is_login(key) ? NULL : sim_api_of(key);
         s->apis[key].min_version = (int16_t)(api ? 0 : -1);
         s->apis[key].max_version = (int16_t)(api ? api->max_version : -1);
     }

@@ -23,9 +23,11 @@ typedef enum {
     SIM_FETCH = 1,
     SIM_LIST_OFFSETS = 2,
     SIM_METADATA = 3,
+    SIM_SASL_HANDSHAKE = 17,
     SIM_API_VERSIONS = 18,
     SIM_INIT_PRODUCER_ID = 22,
     SIM_OFFSET_FOR_LEADER_EPOCH = 23,
+    SIM_SASL_AUTHENTICATE = 36,
     SIM_API_COUNT = 64,
 } sim_api;
 
@@ -120,6 +122,13 @@ typedef struct sim {
     size_t created_partitions; /* Of a topic that Metadata creates. 0 creates none. */
     int64_t next_producer_id;
 
+    struct {
+        const char *password; /* Of any user, or NULL for a listener without SASL. It must be wiped before it
+                                 is freed. */
+        int64_t session_ms;
+        unsigned expired; /* Connections closed for a request after their session's end. */
+    } login;
+
     sim_api_state apis[SIM_API_COUNT];
     int32_t latency_ms; /* Of a dial, and of each request. */
     bool short_io;      /* Reads and writes move a random part of what they could. */
@@ -152,6 +161,9 @@ void sim_sleep(sim *s, int64_t ms);
 
 /* As poll(2) on a client's descriptor. */
 void sim_poll(sim *s, int poller, int timeout_ms);
+
+/* Offers the SASL requests, which are off at first, and sets `login`. */
+void sim_require_login(sim *s, const char *password, int64_t session_ms);
 
 /* Resets every connection to a broker. */
 void sim_reset(sim *s, int32_t broker);

@@ -10,6 +10,8 @@
 #include "proto/offset_fetch.h"
 #include "proto/offset_for_leader_epoch.h"
 #include "proto/produce.h"
+#include "proto/sasl_authenticate.h"
+#include "proto/sasl_handshake.h"
 
 /* Names, types and places all come from the structs, so a table cannot give a field another's name. */
 /* clang-format off */
@@ -134,6 +136,26 @@ static const layout_field find_coordinator_response_coordinator[] = {
 static const layout_field find_coordinator_response[] = {
     FIELD(throttle_time_ms), ARRAY(coordinators, coordinator_count, find_coordinator_response_coordinator),
     {0}};
+#undef OWNER
+
+#define OWNER kw_sasl_handshake_request
+static const layout_field sasl_handshake_request[] = {
+    FIELD(mechanism), {0}};
+#undef OWNER
+
+#define OWNER kw_sasl_handshake_response
+static const layout_field sasl_handshake_response[] = {
+    FIELD(error_code), ARRAY(mechanisms, mechanism_count, NULL), {0}};
+#undef OWNER
+
+#define OWNER kw_sasl_authenticate_request
+static const layout_field sasl_authenticate_request[] = {
+    FIELD(auth_bytes), {0}};
+#undef OWNER
+
+#define OWNER kw_sasl_authenticate_response
+static const layout_field sasl_authenticate_response[] = {
+    FIELD(error_code), FIELD(error_message), FIELD(auth_bytes), FIELD(session_lifetime_ms), {0}};
 #undef OWNER
 
 #define OWNER kw_init_producer_id_request
@@ -351,6 +373,8 @@ const layout layouts[] = {
     {&kw_api_versions_api, api_versions_request, api_versions_response},
     {&kw_fetch_api, fetch_request, fetch_response},
     {&kw_find_coordinator_api, find_coordinator_request, find_coordinator_response},
+    {&kw_sasl_handshake_api, sasl_handshake_request, sasl_handshake_response},
+    {&kw_sasl_authenticate_api, sasl_authenticate_request, sasl_authenticate_response},
     {&kw_init_producer_id_api, init_producer_id_request, init_producer_id_response},
     {&kw_list_offsets_api, list_offsets_request, list_offsets_response},
     {&kw_metadata_api, metadata_request, metadata_response},

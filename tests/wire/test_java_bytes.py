@@ -29,6 +29,8 @@ SPOKEN = {
     "OffsetFetch": range(2, 10),
     "OffsetForLeaderEpoch": range(3, 5),
     "Produce": range(3, 14),
+    "SaslAuthenticate": range(0, 3),
+    "SaslHandshake": range(1, 2),
 }
 MESSAGES = [(api, side) for api in SPOKEN for side in ("request", "response")]
 

@@ -138,9 +138,8 @@ Test(config, librdkafka_spellings_are_aliases) {
 
 Test(config, what_would_change_results_or_security_is_refused_without_its_value) {
     static const char *const cases[][2] = {
-        {"kafka.security.protocol", "can only be PLAINTEXT"},
-        {"kafka.sasl.jaas.config", "no TLS or SASL"},
-        {"kafka.SSL.key.password", "no TLS or SASL"},
+        {"kafka.ssl.engine.factory.class", "loads no plug-ins"},
+        {"kafka.SASL.login.class", "loads no plug-ins"},
         {"kafka.auto.offset.reset", "startingOffsets"},
         {"kafka.enable.auto.commit", "checkpointLocation"},
         {"kafka.interceptor.classes", "plug-ins"},

@@ -155,8 +155,9 @@ Test(api, only_a_response_may_have_bytes_left_over) { each_message(add_a_byte); 
 Test(api, the_throttle_offset_names_the_throttle_time) {
     for (const layout *each = layouts; each->api; each++) {
         const layout_field *field = each->response;
-        while (field->name && field->offset != each->api->throttle_offset) field++;
-        cr_expect_str_eq(field->name, "throttle_time_ms", "%s", each->api->name);
+        while (field->name && strcmp(field->name, "throttle_time_ms") != 0) field++;
+        cr_expect_eq(each->api->throttle_offset, field->name ? field->offset : KW_NO_THROTTLE, "%s",
+                     each->api->name);
     }
 }
 

@@ -1,1 +1,6 @@
-tests_unit_run_SOURCES +=
+if HAVE_SASL
+tests_unit_run_SOURCES += \
+	tests/unit/sasl/test_jaas.c \
+	tests/unit/sasl/test_renewal.c \
+	tests/unit/sasl/test_session.c
+endif
