@@ -24,9 +24,9 @@ typedef struct kw_http_reply {
     kw_bytes body; /* Followed by a zero byte. */
 } kw_http_reply;
 
-/* Whether asking again may help. These are the Java client's statuses, less redirects, which it follows. */
+/* Whether asking again may help. Among the errors, these are the ones that the Java client retries. */
 static inline bool kw_http_may_pass(int status) {
-    return status == 408 || (status > 415 && status != 501 && status != 505) || status < 300;
+    return status == 408 || (status > 415 && status != 501 && status != 505);
 }
 
 typedef struct kw_http kw_http;

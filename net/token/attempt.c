@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define ARENA_MAX (32 * KW_MIB)
+#define JAAS_PREFIX "the JAAS option "
 
 static kw_attempt *attempt_of(kw_errand *errand) { return KW_CONTAINER_OF(errand, kw_attempt, errand); }
 
@@ -83,9 +84,20 @@ static bool has_tls_settings(const kw_errand *errand) {
     return tls_setting(errand, "ssl.ca.location") || tls_setting(errand, "ssl.ca.pem");
 }
 
+/* TLS knows https.ca.* as ssl.ca.*, so its messages are given the names that the user knows. */
+static void rename_settings(kw_error *err) {
+    static const char inner[] = JAAS_PREFIX "ssl.ca.", outer[] = "kafka.https.ca.";
+    for (char *at; err && (at = strstr(err->message, inner));) {
+        const char *rest = at + strlen(inner);
+        memmove(mempcpy(at, outer, strlen(outer)), rest, strlen(rest) + 1);
+    }
+}
+
 static kw_status make_tls(kw_errand *errand, kw_tls **out, kw_error *err) {
-    kw_tls_settings settings = {.get = tls_setting, .context = errand, .prefix = "the JAAS option "};
-    return kw_tls_new(errand->net, &settings, out, err);
+    kw_tls_settings settings = {.get = tls_setting, .context = errand, .prefix = JAAS_PREFIX};
+    kw_status status = kw_tls_new(errand->net, &settings, out, err);
+    if (status != KW_OK) rename_settings(err);
+    return status;
 }
 
 static kw_status rehearse_tls(kw_errand *errand, kw_error *err) {
@@ -101,6 +113,17 @@ static kw_status rehearse_tls(kw_errand *errand, kw_error *err) {
 
 /* Asking */
 
+static const kw_error *remember_failure(kw_attempt *attempt, const kw_error *error) {
+    kw_error *copy = kw_arena_alloc(&attempt->memory, 1, sizeof *copy);
+    if (!copy) return NULL;
+    *copy = *error;
+    rename_settings(copy);
+    /* To the client these two would mean that a broker is at fault. */
+    if (copy->status == KW_ERR_PROTOCOL || copy->status == KW_ERR_TOO_LARGE) copy->status = KW_ERR_AUTH;
+    kw_log(attempt->errand.net->logger, KW_LOG_DEBUG, "%s", copy->message);
+    return copy;
+}
+
 static void on_reply(void *context, const kw_http_reply *reply, const kw_error *error) {
     kw_attempt *attempt = context;
     kw_answer *answer = &attempt->answers[attempt->known++];
@@ -110,13 +133,7 @@ static void on_reply(void *context, const kw_http_reply *reply, const kw_error *
         const char *body = kw_arena_text(&attempt->memory, reply->body);
         answer->reply = (kw_http_reply){reply->status, {(const uint8_t *)body, reply->body.size}};
     } else {
-        kw_log(attempt->errand.net->logger, KW_LOG_DEBUG, "%s", error->message);
-        kw_error *copy = kw_arena_alloc(&attempt->memory, 1, sizeof *copy);
-        answer->failure = copy;
-        if (copy) *copy = *error;
-        /* To the client these two would mean that a broker is at fault. */
-        if (copy && (copy->status == KW_ERR_PROTOCOL || copy->status == KW_ERR_TOO_LARGE))
-            copy->status = KW_ERR_AUTH;
+        answer->failure = remember_failure(attempt, error);
     }
     hang_up(attempt);
     attempt->answered(attempt);

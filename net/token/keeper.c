@@ -15,7 +15,6 @@
 #define JUST_FAILED_MS 60000
 #define REST_MS 250 /* Between attempts, however eager the waiters are. */
 #define POLL_MS 20  /* For an issuer that says KW_AGAIN and has no request in flight. */
-#define LATE_MS 1000
 
 /* A credential, with all that is said about it. */
 typedef struct {
@@ -40,7 +39,8 @@ struct kw_keeper {
     kw_timer timer;
     bool busy; /* From the first try until success or giving up. */
     unsigned failures;
-    kw_time give_up_at, rest_until, make_do_until;
+    int64_t spent_ms;
+    kw_time tried_at, rest_until, make_do_until;
     kw_error failure; /* The latest, until a success. */
     bool warned_of_failure, warned_of_life;
 };
@@ -174,14 +174,26 @@ static void give_up(kw_keeper *k) {
            valid ? life_left_ms(k) / 1000 : 0, k->failure.message);
 }
 
+/*
+ * What a try counts for. One that outlasts its timeouts lay untended between calls, which is not the server's
+ * fault; it counts for a little, so that the tries still end.
+ */
+static int64_t cost_ms(const kw_keeper *k) {
+    int64_t took_ms = k->net->loop.now - k->tried_at;
+    int64_t longest_ms = 4 * option(k, KW_OPT_LOGIN_CONNECT_MS) + option(k, KW_OPT_LOGIN_READ_MS);
+    return took_ms <= longest_ms ? took_ms : option(k, KW_OPT_LOGIN_BACKOFF_MAX_MS) / 2;
+}
+
 static void fail(kw_keeper *k, const kw_error *error) {
-    kw_time now = k->net->loop.now;
     k->failure = *error;
-    k->make_do_until = now + JUST_FAILED_MS;
+    k->make_do_until = k->net->loop.now + JUST_FAILED_MS;
+    k->spent_ms += cost_ms(k);
+    int64_t left_ms = option(k, KW_OPT_LOGIN_BACKOFF_MAX_MS) - k->spent_ms;
     int64_t pause_ms = KW_MAX(option(k, KW_OPT_LOGIN_BACKOFF_MS), 1) << KW_MIN(k->failures, 20);
     k->failures++;
-    if (error->status == KW_ERR_UNREACHABLE && now < k->give_up_at) {
-        wake_in(k, KW_MIN(pause_ms, k->give_up_at - now));
+    if (error->status == KW_ERR_UNREACHABLE && left_ms > 0) {
+        k->spent_ms += pause_ms;
+        wake_in(k, KW_MIN(pause_ms, left_ms));
     } else {
         give_up(k);
     }
@@ -211,15 +223,14 @@ static void run(kw_attempt *attempt) {
     }
 }
 
-static void start_counting(kw_keeper *k) {
-    k->failures = 0;
-    k->give_up_at = k->net->loop.now + option(k, KW_OPT_LOGIN_BACKOFF_MAX_MS);
-}
-
 static void on_timer(kw_timer *timer) {
     kw_keeper *k = KW_CONTAINER_OF(timer, kw_keeper, timer);
-    if (!k->busy) start_counting(k);
-    k->busy = true;
+    if (!k->busy) {
+        k->busy = true;
+        k->failures = 0;
+        k->spent_ms = 0;
+    }
+    k->tried_at = k->net->loop.now;
     k->held.refresh_ms = 0;
     run(&k->attempt);
 }
@@ -282,12 +293,7 @@ const kw_credential *kw_keeper_get(kw_keeper *keeper, kw_waiter *waiter) {
     if (is_valid(keeper) && (wall_ms(keeper) < keeper->held.refresh_ms || loop->now < keeper->make_do_until))
         return &keeper->held.credential;
 
-    if (!keeper->busy) {
-        kw_timer_set(loop, &keeper->timer, KW_MAX(loop->now, keeper->rest_until));
-    } else if (loop->now - keeper->give_up_at > LATE_MS && kw_list_empty(&keeper->waiters)) {
-        start_counting(
-            keeper); /* A refresh was left half done between calls; that is not the server's fault. */
-    }
+    if (!keeper->busy) kw_timer_set(loop, &keeper->timer, KW_MAX(loop->now, keeper->rest_until));
     kw_list_push(&keeper->waiters, &waiter->link);
     return NULL;
 }

@@ -77,12 +77,10 @@ kw_status kw_oauth_post(kw_errand *errand, const char *url, const char *basic, c
     char shown[KW_URL_SHOWN_SIZE];
     (void)kw_url_parse(url, &parsed);
     out->source = kw_errand_text(errand, kw_bytes_of(kw_url_show(&parsed, shown)));
-    status = kw_oauth_read(errand, reply, out, err);
-    if (status == KW_OK) return KW_OK;
+    if (kw_oauth_read(errand, reply, out, err) == KW_OK) return KW_OK;
     /* Some servers refuse with 200, and give their reason all the same. */
-    (void)kw_errand_refusal(errand, &request, &(kw_http_reply){200, reply}, err);
+    status = kw_errand_refusal(errand, &request, &(kw_http_reply){200, reply}, err);
     kw_error_append(err, ", but no access_token in JSON; is that the token endpoint?");
-    if (err) err->status = status;
     return status;
 }
 

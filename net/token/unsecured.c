@@ -95,12 +95,10 @@ static kw_status issue(kw_errand *errand, kw_credential *out, kw_error *err) {
         return kw_error_set(err, KW_ERR_CONFIG,
                             "unsecuredLoginLifetimeSeconds or lifeSeconds must be a whole number above 0");
     if (!strstr(r.claims, kw_errand_printf(errand, "%s:", kw_errand_quote(errand, r.principal_claim))))
-        return kw_error_set(
-            err, KW_ERR_CONFIG,
-            "OAUTHBEARER has no source of tokens. For a token endpoint, set "
-            "kafka.sasl.login.callback.handler.class, or %s=oidc; for an unsigned test token, the "
-            "JAAS option unsecuredLoginStringClaim_%s, or principal=NAME in %s",
-            kw_option_name(KW_OPT_OAUTH_METHOD), r.principal_claim, kw_option_name(KW_OPT_OAUTH_CONFIG));
+        return kw_error_set(err, KW_ERR_CONFIG,
+                            "an unsigned token needs a principal: set the JAAS option "
+                            "unsecuredLoginStringClaim_%s, or principal=NAME in %s",
+                            r.principal_claim, kw_option_name(KW_OPT_OAUTH_CONFIG));
     r.claims = kw_errand_with(errand, r.claims, "iat", kw_errand_printf(errand, "%" PRId64, now_s));
     int64_t expires_ms = errand->wall_ms + 1000 * life_s;
     r.claims = kw_errand_with(
