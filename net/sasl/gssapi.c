@@ -19,8 +19,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define GSASL_FILE (GSASL_VERSION_MAJOR < 2 ? "libgsasl.so.7" : "libgsasl.so.18")
-
 typedef struct {
     __typeof__(gsasl_init) *init;
     __typeof__(gsasl_done) *done;
@@ -46,7 +44,7 @@ typedef struct {
 } conversation;
 
 static kw_status load(gsasl_library *gsasl, void **handle, kw_error *err) {
-    return kw_load_library(GSASL_FILE, "GNU SASL", symbols, KW_COUNT_OF(symbols), gsasl, handle, err);
+    return kw_load_library(KW_GSASL_FILE, "GNU SASL", symbols, KW_COUNT_OF(symbols), gsasl, handle, err);
 }
 
 /* The JAAS option, else the setting. */

@@ -83,21 +83,30 @@ static kw_status load(gss_library *gss, kw_error *err) {
                            err);
 }
 
+/* Null unless LeakSanitizer is linked in. */
+void __lsan_disable(void) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+void __lsan_enable(void) __attribute__((weak));  // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+
+/* libgssglue sets itself up in its first call, without a lock, and loses 16 bytes: get that over with. */
+static void make_first_call(const gss_library *glue) {
+    gss_status minor;
+    void *name = NULL;
+    if (__lsan_disable) __lsan_disable();
+    if (!FAILED(glue->import_name(&minor, &(gss_buffer){1, "a"}, &user_name, &name)))
+        glue->release_name(&minor, &name);
+    if (__lsan_enable) __lsan_enable();
+}
+
 kw_status kw_kerberos_check(void *gsasl, kw_error *err) {
     gss_library gss;
     kw_status status = load(&gss, err);
     if (status != KW_OK) return status;
+    void *first_two[] = {dlsym(gsasl, symbols[0]), dlsym(gsasl, symbols[1])};
     /* Only MIT's library has this symbol, and libgssglue, which calls it. Another would miss our cache. */
-    void *entries[] = {dlsym(gsasl, "gss_import_name"), dlsym(gsasl, "gss_release_name")};
-    if (!dlsym(gsasl, "gss_nt_service_name") || !entries[0] || !entries[1])
+    if (!dlsym(gsasl, "gss_nt_service_name") || !first_two[0] || !first_two[1])
         return kw_error_set(err, KW_ERR_UNSUPPORTED, "GSSAPI needs a libgsasl built for MIT Kerberos");
-
-    /* libgssglue sets itself up in its first call, without a lock: make that call before threads do. */
-    memcpy(&gss, entries, sizeof entries);
-    gss_status minor;
-    void *name = NULL;
-    if (!FAILED(gss.import_name(&minor, &(gss_buffer){1, "a"}, &user_name, &name)))
-        gss.release_name(&minor, &name);
+    memcpy(&gss, first_two, sizeof first_two);
+    make_first_call(&gss);
     return KW_OK;
 }
 

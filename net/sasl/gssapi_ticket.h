@@ -7,6 +7,9 @@
 
 #include "base/util.h"
 
+/* The library that <gsasl.h> describes. */
+#define KW_GSASL_FILE (GSASL_VERSION_MAJOR < 2 ? "libgsasl.so.7" : "libgsasl.so.18")
+
 /* Where tickets come from. NULL leaves the choice to Kerberos and its environment. */
 typedef struct kw_kerberos {
     const char *service, *principal, *keytab, *cache;

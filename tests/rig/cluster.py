@@ -39,7 +39,15 @@ class Cluster:
         self.version = version
         start = ["start", "--version", version, "--nodes", nodes, *options]
         self.bootstrap = kafka_script(*(["address"] if running else start), "--dir", folder)
-        self._nodes: dict[str, dict[str, str]] = json.loads((folder / "cluster.json").read_text())["nodes"]
+        state = json.loads((folder / "cluster.json").read_text())
+        self._nodes: dict[str, dict[str, str]] = state["nodes"]
+        self.java: list[str] = state["java"]  # Add a class's name to run one of the release's tools.
+
+    @property
+    def zookeeper(self) -> str:
+        """Its address, for the tools of a release before 3."""
+        settings = (self.folder / "node1/server.properties").read_text()
+        return settings.partition("zookeeper.connect=")[2].split()[0]
 
     def close(self) -> None:
         kafka_script("stop", "--dir", self.folder)

@@ -40,7 +40,7 @@ default = FILE:{folder}/log
 
 
 class Kdc:
-    """Knows kafka/localhost, alice, bob and nobody. `keytab("kafka")` holds the first, `keytab("both")` two."""
+    """Knows kafka/localhost, alice, bob and nobody. Each has a `keytab`, the first under "kafka"."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -56,7 +56,6 @@ class Kdc:
         self._run("kdb5_util", "create", "-s", "-P", "master")
         for principal in ("kafka/localhost", "alice", "bob", "nobody"):
             self.add(principal, self.keytab(principal.partition("/")[0]))
-        self.admin(f"ktadd -norandkey -k {self.keytab('both')} alice bob")
         self._run("krb5kdc", "-P", self._pid)  # It listens before it forks.
         wait_until(lambda: self._pid.exists() and self._pid.read_text(), "the KDC's process id")
 
