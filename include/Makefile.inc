@@ -2,6 +2,7 @@ pkginclude_HEADERS = \
 	include/kwire/base.h \
 	include/kwire/client.h \
 	include/kwire/config.h \
+	include/kwire/doctor.h \
 	include/kwire/inspect.h \
 	include/kwire/kwire.h \
 	include/kwire/lookup.h \

@@ -5,6 +5,7 @@
 #include <kwire/base.h>
 #include <kwire/client.h>
 #include <kwire/config.h>
+#include <kwire/doctor.h>
 #include <kwire/inspect.h>
 #include <kwire/lookup.h>
 #include <kwire/producer.h>

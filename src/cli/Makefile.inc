@@ -5,6 +5,7 @@ kwire_SOURCES = \
 	src/cli/arguments.c \
 	src/cli/checkpoint.c \
 	src/cli/cli.h \
+	src/cli/doctor.c \
 	src/cli/help.c \
 	src/cli/lag.c \
 	src/cli/live.c \

@@ -2,6 +2,7 @@ libkwire_la_SOURCES += \
 	src/client/batch.c src/client/batch.h \
 	src/client/client.c src/client/client.h \
 	src/client/cursor.c src/client/cursor.h \
+	src/client/denial.c src/client/denial.h \
 	src/client/fetcher.c src/client/fetcher.h \
 	src/client/health.c src/client/health.h \
 	src/client/link.c src/client/link.h \
@@ -14,6 +15,7 @@ libkwire_la_SOURCES += \
 	src/client/offset_apis.c \
 	src/client/offsets.c src/client/offsets.h \
 	src/client/outlet.c src/client/outlet.h \
+	src/client/probe.c src/client/probe.h \
 	src/client/producer.c \
 	src/client/queue.c src/client/queue.h \
 	src/client/reader.c \

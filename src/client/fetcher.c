@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "proto/errors.h"
+#include "src/client/denial.h"
 
 #define UNREAD_REPLIES_MAX 2
 #define FRUITLESS_PAUSE_MS 10
@@ -70,7 +71,8 @@ static void retry_later(kw_fetcher *f, kw_cursor *c) {
     c->retry_at = kw_client_retry_at(f->client, ++c->failures);
 }
 
-static void take_error(kw_fetcher *f, kw_cursor *c, int code) {
+static void take_error(source *s, kw_cursor *c, int code) {
+    kw_fetcher *f = s->fetcher;
     kw_error error;
     if (code == KW_E_OFFSET_OUT_OF_RANGE) {
         kw_error_format(&error, KW_ERR_DATA_LOSS,
@@ -83,6 +85,7 @@ static void take_error(kw_fetcher *f, kw_cursor *c, int code) {
     }
     (void)kw_broker_error_set(&error, code, "fetching %s-%" PRId32 " at offset %" PRId64, c->topic->name,
                               c->partition, c->fetch_offset);
+    kw_denial_explain(&s->link.connection, (kw_access){.operation = "Read", .topic = c->topic->name}, &error);
     if (code == KW_E_CORRUPT_MESSAGE) error.status = KW_ERR_CORRUPT;
     if (code == KW_E_CORRUPT_MESSAGE ||
         (!kw_broker_error_retriable(code) && code != KW_E_UNKNOWN_SERVER_ERROR)) {
@@ -95,12 +98,12 @@ static void take_error(kw_fetcher *f, kw_cursor *c, int code) {
 }
 
 /* Returns whether the answer brought anything: records or an error. */
-static bool take_partition(kw_fetcher *f, kw_cursor *c, kw_frame *frame,
-                           const kw_fetch_response_partition *p) {
+static bool take_partition(source *s, kw_cursor *c, kw_frame *frame, const kw_fetch_response_partition *p) {
+    kw_fetcher *f = s->fetcher;
     kw_cursor_unask(c);
     c->alone = false;
     if (p->error_code) {
-        take_error(f, c, p->error_code);
+        take_error(s, c, p->error_code);
         return true;
     }
     c->failures = 0;
@@ -137,7 +140,7 @@ static bool take_partitions(source *s, const kw_reply *reply, kw_frame *frame) {
             const kw_fetch_response_partition *p = &topic->partitions[i];
             kw_cursor *c =
                 find_asked(s, &from, topic, p->partition_index, reply->version >= KW_FETCH_TOPIC_ID_VERSION);
-            if (c) fruitful |= take_partition(s->fetcher, c, frame, p);
+            if (c) fruitful |= take_partition(s, c, frame, p);
         }
     }
     return fruitful;
@@ -183,7 +186,7 @@ static void on_reply(void *context, const kw_reply *reply) {
         if (!c) continue;
         kw_cursor_unask(c);
         if (reply->error) take_failure(s, c, reply->error);
-        if (body && body->error_code) take_error(s->fetcher, c, body->error_code);
+        if (body && body->error_code) take_error(s, c, body->error_code);
     }
     s->entry_count = 0;
     s->waiting = false;

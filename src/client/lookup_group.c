@@ -4,6 +4,7 @@
 #include "proto/find_coordinator.h"
 #include "proto/offset_commit.h"
 #include "proto/offset_fetch.h"
+#include "src/client/denial.h"
 #include "src/client/lookup.h"
 #include "src/client/nodes.h"
 
@@ -15,7 +16,9 @@ typedef struct errand {
     /* Keeps what the response says, and returns its first error code. */
     int (*take)(struct errand *errand, const void *response);
 
-    int32_t coordinator; /* Or -1. */
+    int32_t coordinator;        /* Or -1. */
+    const kw_connection *asked; /* Last. */
+    const char *faulty_topic;   /* That the error code is about, if any. */
     bool asking;
     unsigned failures;
     kw_time retry_at;
@@ -37,12 +40,13 @@ static bool judge(errand *e, const kw_reply *reply, int code) {
         error = *reply->error;
     } else {
         (void)kw_broker_error_set(&error, code, "group %s", e->group);
+        const char *operation = e->api == &kw_offset_commit_api ? "Read" : "Describe";
+        kw_denial_explain(e->asked,
+                          (kw_access){.operation = operation, .topic = e->faulty_topic, .group = e->group},
+                          &error);
     }
     if (code == KW_E_UNKNOWN_MEMBER_ID)
         kw_error_append(&error, "; the group has members, so choose a kafka.group.id that no consumer uses");
-    if (code == KW_E_GROUP_AUTHORIZATION_FAILED)
-        kw_error_append(&error, "; grant Read and Describe on the group, or set kafka.group.id or "
-                                "groupIdPrefix to one that has them");
     if (reply->error ? kw_client_can_retry(&error) : kw_broker_error_retriable(code)) {
         try_again(e, &error);
     } else {
@@ -90,6 +94,7 @@ static kw_status ask(errand *e, kw_error *err) {
                     .done = found ? on_answer : on_coordinator,
                     .context = e};
     kw_status status = kw_link_send(link, call, INT16_MAX, found ? e->request : &search, err);
+    e->asked = &link->connection;
     e->asking = status == KW_OK;
     return status;
 }
@@ -135,6 +140,11 @@ static int order_offsets(const void *a, const void *b) {
     return order ? order : KW_ORDER(x->partition, y->partition);
 }
 
+static int blame_topic(errand *e, kw_bytes topic, int code) {
+    if (code == KW_E_TOPIC_AUTHORIZATION_FAILED) e->faulty_topic = kw_arena_text(&e->lookup.arena, topic);
+    return code;
+}
+
 /* Fetching */
 
 static int take_committed(errand *e, const void *response) {
@@ -145,7 +155,8 @@ static int take_committed(errand *e, const void *response) {
     size_t count = 0;
     for (size_t t = 0; t < group->topic_count; t++)
         for (size_t i = 0; i < group->topics[t].partition_count; i++, count++)
-            if (group->topics[t].partitions[i].error_code) return group->topics[t].partitions[i].error_code;
+            if (group->topics[t].partitions[i].error_code)
+                return blame_topic(e, group->topics[t].name, group->topics[t].partitions[i].error_code);
 
     kw_lookup *lookup = &e->lookup;
     lookup->offsets = kw_arena_alloc(&lookup->arena, count, sizeof *lookup->offsets);
@@ -183,7 +194,8 @@ static int take_receipt(errand *e, const void *response) {
     size_t count = 0;
     for (size_t t = 0; t < body->topic_count; t++)
         for (size_t i = 0; i < body->topics[t].partition_count; i++, count++)
-            if (body->topics[t].partitions[i].error_code) return body->topics[t].partitions[i].error_code;
+            if (body->topics[t].partitions[i].error_code)
+                return blame_topic(e, body->topics[t].name, body->topics[t].partitions[i].error_code);
     return count == e->lookup.offset_count ? 0 : KW_E_UNKNOWN_SERVER_ERROR;
 }
 

@@ -7,6 +7,7 @@
 typedef struct kw_refresher {
     uint64_t round;    /* Counts requests. */
     kw_link *asking;   /* Or NULL. */
+    kw_link *answerer; /* Of the last reply. */
     bool lists_all;    /* The last request was for every topic, */
     bool creates_only; /* or only for those that are to be created. */
     unsigned want_all; /* Lookups that need every topic. */

@@ -3,9 +3,11 @@
 #include "base/alloc.h"
 #include "base/sorted.h"
 #include "proto/errors.h"
+#include "src/client/denial.h"
 
 struct kw_offset_call {
     kw_offsets *offsets;
+    const kw_connection *connection;
     kw_list link;
 };
 
@@ -93,6 +95,8 @@ static void take_answer(kw_offsets *o, kw_offset_question *q, int code, kw_offse
     kw_error error;
     (void)kw_broker_error_set(&error, code, "looking up an offset of %s-%" PRId32, q->topic->name,
                               q->answer.partition);
+    kw_denial_explain(q->call->connection, (kw_access){.operation = "Describe", .topic = q->topic->name},
+                      &error);
     if (kw_broker_error_retriable(code) || code == KW_E_UNKNOWN_SERVER_ERROR) {
         kw_health_note(o->client, &error);
     } else {
@@ -173,6 +177,7 @@ static kw_status ask(kw_offsets *o, size_t first, kw_link *link, kw_error *err) 
     kw_offset_call *call = request ? kw_calloc(net->allocator, 1, sizeof *call) : NULL;
     if (!call) return kw_error_nomem(err, "an offset lookup");
     call->offsets = o;
+    call->connection = &link->connection;
     kw_list_push(&o->calls, &call->link);
     for (size_t i = 0; i < count; i++) chosen[i]->call = call;
     sent.context = call;

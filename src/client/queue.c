@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "proto/errors.h"
+#include "src/client/denial.h"
 
 /* From Kafka 2.5 a broker that has forgotten a producer takes any sequence, so old proof is no proof. */
 #define PROOF_LASTS_MS 10000
@@ -273,6 +274,8 @@ static remedy remedy_for(int code, bool *maybe_written) {
 static void word_refusal(const kw_queue *q, const kw_produce_response_partition *answer, kw_error *error) {
     (void)kw_broker_error_set(error, answer->error_code, "writing to %s-%" PRId32, q->topic->name,
                               q->partition);
+    kw_denial_explain(&q->route->connection, (kw_access){.operation = "Write", .topic = q->topic->name},
+                      error);
     kw_bytes detail = answer->record_error_count ? answer->record_errors[0].batch_index_error_message
                                                  : answer->error_message;
     if (detail.size) kw_error_append(error, "; the broker says: %.*s", KW_TEXT_ARG(detail));

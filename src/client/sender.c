@@ -3,6 +3,7 @@
 #include "base/sorted.h"
 #include "proto/errors.h"
 #include "proto/init_producer_id.h"
+#include "src/client/denial.h"
 
 /* A link to a leader, and the batches that are being gathered for its next request. */
 typedef struct {
@@ -37,10 +38,10 @@ void kw_sender_abandon(kw_sender *s, const kw_error *error) {
 /* The producer id */
 
 static void id_refused(kw_sender *s, kw_error *error) {
-    if (error->broker_code == KW_E_CLUSTER_AUTHORIZATION_FAILED)
-        kw_error_append(error,
-                        "; grant Write on the topic, or before Kafka 2.8 IDEMPOTENT_WRITE on the cluster");
-    if (error->status != KW_ERR_NOMEM)
+    kw_access access = {.operation = "Write", .topic = kw_config_text(net_of(s)->config, KW_OPT_TOPIC)};
+    KW_LIST_EACH (kw_queue, q, &s->queues.active, link) access.topic = q->topic->name;
+    kw_denial_explain(s->id_source, access, error);
+    if (error->status != KW_ERR_NOMEM && error->status != KW_ERR_AUTH)
         kw_error_append(error,
                         "; kafka.enable.idempotence=false writes without an id, but may repeat records");
     s->queues.fatal = *error;
@@ -83,6 +84,7 @@ static kw_time ask_id(kw_sender *s) {
         .transaction_timeout_ms = INT32_MAX, .producer_id = -1, .producer_epoch = -1};
     kw_call call = {.api = &kw_init_producer_id_api, .done = on_id, .context = s};
     kw_error error;
+    s->id_source = &link->connection;
     kw_status status = kw_link_send(link, call, INT16_MAX, &request, &error);
     if (status != KW_OK) id_refused(s, &error);
     s->asking_id = status == KW_OK;

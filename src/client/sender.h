@@ -10,6 +10,7 @@ typedef struct kw_sender {
     bool hurry; /* Open batches do not linger: someone waits for them to go. */
 
     bool wants_id, asking_id;
+    const kw_connection *id_source; /* That was last asked. */
     unsigned id_failures;
     kw_time id_retry_at;
 } kw_sender;

@@ -7,6 +7,8 @@ libkwire_la_SOURCES += \
 	src/connector/checkpoint_text.c src/connector/checkpoint_text.h \
 	src/connector/continuity.c src/connector/continuity.h \
 	src/connector/crew.c src/connector/crew.h \
+	src/connector/doctor.c src/connector/doctor.h \
+	src/connector/doctor_access.c \
 	src/connector/identity.c src/connector/identity.h \
 	src/connector/lane.c src/connector/lane.h \
 	src/connector/lineage.c src/connector/lineage.h \

@@ -127,9 +127,7 @@ kw_status kw_subscription_select(kw_subscription *subscription, const kw_cluster
         status = select_topic(subscription, cluster->topics[i], out, err);
     if (status == KW_OK && !subscription->warned) warn_of_omissions(subscription, out);
     if (status == KW_OK && subscription->pattern && out->count == 0 && !subscription->hinted) {
-        kw_log(&subscription->config->logger, KW_LOG_NOTICE,
-               "subscribePattern '%s' matches no topic at present; it is a regular expression, so .* stands "
-               "for any text",
+        kw_log(&subscription->config->logger, KW_LOG_NOTICE, "subscribePattern '%s' " KW_NO_MATCH_ADVICE,
                kw_config_text(subscription->config, KW_OPT_SUBSCRIBE_PATTERN));
         subscription->hinted = true;
     }

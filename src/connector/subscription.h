@@ -6,6 +6,10 @@
 #include "src/connector/positions.h"
 #include "src/format/pattern.h"
 
+#define KW_NO_MATCH_ADVICE                                                                             \
+    "matches no topic at present; it is a regular expression, so .* stands for any text, and brokers " \
+    "silently leave out the topics that no ACL lets you Describe"
+
 typedef struct {
     const kw_config *config;
     kw_option_id option; /* Which of the three was given. */
