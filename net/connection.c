@@ -435,7 +435,7 @@ kw_status kw_connection_send(kw_connection *c, kw_call call, void *request, kw_e
 
 void kw_connection_describe_wait(const kw_connection *c, kw_error *err) {
     if (c->session && c->call_count == 0) {
-        kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no credential for the login yet: ", c->name);
+        kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no credential for the login yet", c->name);
         kw_session_explain_wait(c->session, err);
     }
     if (c->state != KW_DIALING && c->call_count == 0) return;

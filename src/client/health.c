@@ -39,16 +39,16 @@ void kw_health_link_ready(kw_client *client, const kw_link *link) {
 }
 
 /* Dialling again cannot help. */
-static bool is_final(kw_status status) {
-    return status == KW_ERR_AUTH || status == KW_ERR_NOMEM || status == KW_ERR_CONFIG ||
-           status == KW_ERR_UNSUPPORTED;
+static bool is_final(const kw_error *error) {
+    return error->status == KW_ERR_AUTH || error->status == KW_ERR_NOMEM || error->status == KW_ERR_CONFIG ||
+           (error->status == KW_ERR_UNSUPPORTED && !error->broker_code);
 }
 
 void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_error *error) {
     kw_health *health = &client->health;
     kw_time now = client->net.loop.now;
     kw_health_note(client, error);
-    if (is_final(error->status)) {
+    if (is_final(error)) {
         kw_client_fail(client, error);
     } else if (!health->established) {
         if (link->node->seed) return;
