@@ -16,12 +16,13 @@ static struct {
     __typeof__(gsasl_property_fast) *get;
     __typeof__(gsasl_step) *step;
     __typeof__(gsasl_free) *free;
+    __typeof__(gsasl_callback_set) *callback_set;
 } gsasl;
 
 static void load(void) {
-    static const char *const names[] = {"gsasl_init",         "gsasl_done",          "gsasl_server_start",
-                                        "gsasl_finish",       "gsasl_property_set",  "gsasl_property_fast",
-                                        "gsasl_step",         "gsasl_free"};
+    static const char *const names[] = {"gsasl_init",   "gsasl_done",         "gsasl_server_start",
+                                        "gsasl_finish", "gsasl_property_set", "gsasl_property_fast",
+                                        "gsasl_step",   "gsasl_free",         "gsasl_callback_set"};
     void *handle;
     kw_error err;
     cr_assert_eq(kw_load_library(KW_GSASL_FILE, "GNU SASL", names, KW_COUNT_OF(names), &gsasl, &handle, &err),
@@ -47,13 +48,19 @@ static bool converse(kw_exchange *x, Gsasl_session *server) {
     return status == KW_OK && verdict == GSASL_OK;
 }
 
-/* The server's password is "pencil". */
+static int supply(Gsasl *context, Gsasl_session *server, Gsasl_property wanted) {
+    (void)context;
+    if (wanted != GSASL_PASSWORD) return GSASL_NO_CALLBACK;
+    (void)gsasl.set(server, wanted, "pencil");
+    return GSASL_OK;
+}
+
 static bool logs_in(const kw_mechanism *mechanism, const char *user, const char *password) {
     Gsasl *context;
     Gsasl_session *server;
     cr_assert_eq(gsasl.init(&context), GSASL_OK);
     cr_assert_eq(gsasl.start(context, mechanism->name, &server), GSASL_OK);
-    (void)gsasl.set(server, GSASL_PASSWORD, "pencil");
+    gsasl.callback_set(context, supply);
 
     kw_config *config;
     kw_net net;
