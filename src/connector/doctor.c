@@ -95,7 +95,7 @@ kw_probe *kw_doctor_any_probe(const kw_doctor *d) {
 typedef struct {
     kw_doctor *doctor;
     const kw_metadata_request *request;
-    int16_t *codes;
+    int *codes;
     const kw_cluster_info *cluster;
     kw_error failure;
 } survey;
@@ -118,11 +118,11 @@ static void take_metadata(void *context, void *response, int16_t version) {
     for (size_t i = 0; s->cluster && s->codes && i < s->request->topic_count; i++) {
         const kw_metadata_response_topic *topic =
             kw_metadata_find(body, (const char *)s->request->topics[i].name.data);
-        s->codes[i] = topic ? topic->error_code : (int16_t)KW_E_UNKNOWN_TOPIC_OR_PARTITION;
+        s->codes[i] = topic ? topic->error_code : KW_E_UNKNOWN_TOPIC_OR_PARTITION;
     }
 }
 
-kw_status kw_doctor_survey(kw_doctor *d, kw_probe *p, kw_metadata_request *request, int16_t *codes,
+kw_status kw_doctor_survey(kw_doctor *d, kw_probe *p, kw_metadata_request *request, int *codes,
                            const kw_cluster_info **out, kw_error *err) {
     survey s = {.doctor = d, .request = request};
     s.codes = codes;

@@ -35,7 +35,7 @@ kw_probe *kw_doctor_any_probe(const kw_doctor *doctor);
  * not NULL, gets the error code of each topic that is named. The answer lives in the doctor's arena.
  */
 KW_MUST_USE kw_status kw_doctor_survey(kw_doctor *doctor, kw_probe *probe, kw_metadata_request *request,
-                                       int16_t *codes, const kw_cluster_info **out, kw_error *err);
+                                       int *codes, const kw_cluster_info **out, kw_error *err);
 
 /* The steps from "topic" on. */
 void kw_doctor_check_access(kw_doctor *doctor);

@@ -147,7 +147,7 @@ static kw_status check_topics(kw_doctor *d, kw_probe *p, const char *given, kw_e
     size_t count = wanted->topic_count;
     kw_metadata_request request = {.all_topics = wanted->pattern != NULL, .topic_count = count};
     request.topics = kw_arena_alloc(&d->arena, count, sizeof *request.topics);
-    int16_t *codes = kw_arena_alloc(&d->arena, count, sizeof *codes);
+    int *codes = kw_arena_alloc(&d->arena, count, sizeof *codes);
     if (!request.topics || !codes) return kw_error_nomem(err, "a Metadata request");
     for (size_t i = 0; i < count; i++) request.topics[i].name = kw_bytes_of(wanted->topics[i]);
 
