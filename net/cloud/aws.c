@@ -50,6 +50,10 @@ static const char *option(const kw_errand *errand, const char *name) {
     return kw_jaas_get(errand->jaas, name);
 }
 
+static bool is(const kw_errand *errand, const char *name, const char *value) {
+    return kw_text_is(kw_bytes_of(option(errand, name)), value);
+}
+
 static kw_status from_default_chain(kw_errand *errand, kw_credential *out, kw_error *err) {
     static kw_aws_source *const sources[] = {kw_aws_from_environment, kw_aws_from_web_identity,
                                              kw_aws_from_profile, kw_aws_from_container,
@@ -91,49 +95,50 @@ static kw_status check_options(kw_errand *errand, kw_error *err) {
         {"awsRoleSecretAccessKey", "awsRoleAccessKeyId"},
         {"awsRoleSessionToken", "awsRoleAccessKeyId"},
     };
-    for (size_t i = 0; i < KW_COUNT_OF(flags); i++) {
-        kw_bytes value = kw_bytes_of(option(errand, flags[i]));
-        if (value.data && !kw_text_is(value, "true") && !kw_text_is(value, "false"))
+    for (size_t i = 0; i < KW_COUNT_OF(flags); i++)
+        if (option(errand, flags[i]) && !is(errand, flags[i], "true") && !is(errand, flags[i], "false"))
             return kw_error_set(err, KW_ERR_CONFIG, "the JAAS option %s must be true or false", flags[i]);
-    }
     for (size_t i = 0; i < KW_COUNT_OF(needs); i++)
         if (option(errand, needs[i][0]) && !option(errand, needs[i][1]))
             return kw_error_set(err, KW_ERR_CONFIG, "the JAAS option %s needs %s", needs[i][0], needs[i][1]);
     const char *region = option(errand, "awsStsRegion"), *url;
+    if (region && !option(errand, "awsRoleArn") && !is(errand, "awsDebugCreds", "true"))
+        kw_errand_warn(errand, "awsStsRegion has no effect without awsRoleArn");
     return region ? kw_sts_url(errand, region, &url, err) : KW_OK;
 }
 
 /* A failure that may pass is tried again, since it is no reason to become someone else. */
 static bool may_fall_back(kw_status status) { return status == KW_ERR_AUTH || status == KW_ERR_CONFIG; }
 
-/* As in Java: the profile, else the role, else the default chain. */
+/* As in Java, the profile comes before the role. */
+static kw_status from_options(kw_errand *errand, kw_credential *out, kw_error *why) {
+    const char *profile = option(errand, "awsProfileName");
+    if (!profile) return from_role(errand, out, why);
+    kw_status status = kw_aws_from_named_profile(errand, profile, out, why);
+    if (!option(errand, "awsRoleArn")) return status;
+    if (status == KW_OK) kw_errand_warn(errand, "awsRoleArn has no effect beside awsProfileName");
+    if (!may_fall_back(status)) return status;
+    kw_errand_warn(errand, "%s; falling back to awsRoleArn", why->message);
+    return from_role(errand, out, why);
+}
+
 static kw_status choose(kw_errand *errand, kw_credential *out, kw_error *err) {
-    const char *profile = option(errand, "awsProfileName"), *role = option(errand, "awsRoleArn");
-    if (!profile && !role) return from_default_chain(errand, out, err);
-    bool strict = kw_text_is(kw_bytes_of(option(errand, "awsAddDefaultProviders")), "false");
-
-    kw_error why = {0};
-    const char *failures = "";
-    kw_status status = KW_ERR_AUTH;
-    if (profile) {
-        status = kw_aws_from_named_profile(errand, profile, out, &why);
-        if (status == KW_OK && role) kw_errand_warn(errand, "awsRoleArn has no effect beside awsProfileName");
-        if (may_fall_back(status)) failures = kw_errand_printf(errand, "%s; ", why.message);
-    }
-    if (role && may_fall_back(status)) {
-        status = from_role(errand, out, &why);
-        if (may_fall_back(status)) failures = kw_errand_printf(errand, "%s%s; ", failures, why.message);
-    }
-    if (!strict && may_fall_back(status))
-        status = from_default_chain(errand, out, &why);
-    else if (may_fall_back(status))
-        return kw_error_set(err, status, "%sawsAddDefaultProviders=false allows no other identity", failures);
-
-    if (status == KW_OK && *failures)
-        kw_errand_warn(errand, "%sfalling back to %s%s", failures, out->source,
-                       strict ? "" : ", which awsAddDefaultProviders=false would forbid");
+    if (!option(errand, "awsProfileName") && !option(errand, "awsRoleArn"))
+        return from_default_chain(errand, out, err);
+    kw_error first = {0}, second = {0};
+    kw_status status = from_options(errand, out, &first);
     if (status == KW_OK || status == KW_AGAIN) return status;
-    return kw_error_set(err, status, "%s%s", strstr(failures, why.message) ? "" : failures, why.message);
+    if (!may_fall_back(status) || is(errand, "awsAddDefaultProviders", "false"))
+        return kw_error_copy(err, &first);
+
+    status = from_default_chain(errand, out, &second);
+    if (status == KW_OK)
+        kw_errand_warn(errand, "%s; falling back to %s, which awsAddDefaultProviders=false would forbid",
+                       first.message, out->source);
+    if (status == KW_OK || status == KW_AGAIN) return status;
+    /* The same chain may be what failed the role. */
+    if (strcmp(first.message, second.message) != 0) kw_error_prefix(&second, "%s; ", first.message);
+    return kw_error_copy(err, &second);
 }
 
 /* awsDebugCreds. Not knowing who the keys stand for does not stop the login. */
@@ -152,8 +157,7 @@ static kw_status issue_keys(kw_errand *errand, kw_credential *out, kw_error *err
     if (status == KW_OK) status = choose(errand, out, err);
     if (status != KW_OK) return status;
     out->region = kw_aws_region(errand);
-    return kw_text_is(kw_bytes_of(option(errand, "awsDebugCreds")), "true") ? tell_identity(errand, out)
-                                                                            : KW_OK;
+    return is(errand, "awsDebugCreds", "true") ? tell_identity(errand, out) : KW_OK;
 }
 
 static kw_status issue_token(kw_errand *errand, kw_credential *out, kw_error *err) {

@@ -4,6 +4,7 @@
 #include "net/cloud/aws.h"
 #include "net/cloud/aws_text.h"
 #include "net/cloud/support.h"
+#include "net/token/oauth.h"
 
 #define IAM_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+=,.@_-"
 
@@ -66,7 +67,7 @@ kw_status kw_aws_from_container(kw_errand *errand, kw_credential *out, kw_error 
                                relative + (*relative == '/'));
     } else if (!url) {
         return absent(out, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI and _FULL_URI are not set");
-    } else if (!kw_aws_is_container_url(kw_bytes_of(url))) {
+    } else if (!kw_aws_is_container_url(url)) {
         return kw_error_set(
             err, KW_ERR_CONFIG,
             "AWS_CONTAINER_CREDENTIALS_FULL_URI must be an https URL, unless it names loopback "
@@ -75,8 +76,7 @@ kw_status kw_aws_from_container(kw_errand *errand, kw_credential *out, kw_error 
     const char *token = kw_errand_env(errand, "AWS_CONTAINER_AUTHORIZATION_TOKEN");
     const char *path = kw_errand_env(errand, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     kw_status status = KW_OK;
-    if (path)
-        status = kw_cloud_token_file(errand, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", path, &token, err);
+    if (path) status = kw_oauth_file(errand, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", path, &token, err);
     if (status != KW_OK) return status;
 
     kw_http_request request = {

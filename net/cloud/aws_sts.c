@@ -4,6 +4,7 @@
 #include "net/cloud/aws.h"
 #include "net/cloud/aws_text.h"
 #include "net/cloud/support.h"
+#include "net/token/oauth.h"
 
 #define VERSION "Version=2011-06-15"
 #define GLOBAL_REGION "us-east-1"
@@ -32,6 +33,16 @@ kw_status kw_sts_url(kw_errand *errand, const char *region, const char **out, kw
     return KW_OK;
 }
 
+/* STS gives the status 400 to some failures that will pass. */
+static kw_status fetch(kw_errand *errand, const kw_http_request *request, kw_bytes *reply, kw_error *err) {
+    kw_status status = kw_errand_fetch(errand, request, reply, err);
+    if (status != KW_ERR_AUTH) return status;
+    kw_bytes code = kw_aws_xml_text(*reply, "Code");
+    if (!kw_text_take(&code, "Throttling") && !kw_text_is(code, "IDPCommunicationError")) return status;
+    if (err) err->status = KW_ERR_UNREACHABLE;
+    return KW_ERR_UNREACHABLE;
+}
+
 static kw_status call(kw_errand *errand, const char *region, const kw_credential *keys,
                       const char *parameters, kw_bytes *reply, kw_error *err) {
     const char *url;
@@ -58,7 +69,7 @@ static kw_status call(kw_errand *errand, const char *region, const kw_credential
     if (status == KW_OK) url = kw_errand_printf(errand, "%s/?%.*s", url, (int)query.size, (char *)query.data);
     kw_buffer_deinit(&query);
     if (status != KW_OK) return status;
-    return kw_errand_fetch(errand, &(kw_http_request){.method = "GET", .url = url}, reply, err);
+    return fetch(errand, &(kw_http_request){.method = "GET", .url = url}, reply, err);
 }
 
 static const char *element(kw_errand *errand, kw_bytes xml, const char *name) {
@@ -104,7 +115,7 @@ kw_status kw_sts_assume_by_token(kw_errand *errand, const kw_aws_role *role, con
                                  const char *path, kw_credential *out, kw_error *err) {
     const char *url, *token;
     kw_status status = kw_sts_url(errand, role->region, &url, err);
-    if (status == KW_OK) status = kw_cloud_token_file(errand, what, path, &token, err);
+    if (status == KW_OK) status = kw_oauth_file(errand, what, path, &token, err);
     if (status != KW_OK) return status;
     kw_http_request request = {
         .method = "POST",
@@ -115,7 +126,7 @@ kw_status kw_sts_assume_by_token(kw_errand *errand, const kw_aws_role *role, con
                                          role_parameters(errand, role), kw_errand_escape(errand, token))),
     };
     kw_bytes reply = {0};
-    status = kw_errand_fetch(errand, &request, &reply, err);
+    status = fetch(errand, &request, &reply, err);
     return conclude(errand, status, reply, role, kw_errand_printf(errand, "the token in %s", path), out, err);
 }
 

@@ -1,6 +1,7 @@
 #include "net/cloud/aws_text.h"
 
 #include "base/text.h"
+#include "net/http/url.h"
 
 #include <time.h>
 
@@ -112,23 +113,9 @@ kw_bytes kw_aws_host_region(kw_bytes host) {
     return (kw_bytes){0};
 }
 
-static bool only(kw_bytes text, const char *allowed) {
-    for (size_t i = 0; i < text.size; i++)
-        if (!memchr(allowed, text.data[i], strlen(allowed))) return false;
-    return true;
-}
-
-bool kw_aws_is_container_url(kw_bytes url) {
-    static const char *const hosts[] = {"localhost", "[::1]", "169.254.170.2", "169.254.170.23",
-                                        "[fd00:ec2::23]"};
-    kw_bytes authority;
-    if (kw_text_take(&url, "https://")) return true;
-    if (!kw_text_take(&url, "http://") || !kw_text_split(&url, '/', &authority)) return false;
-    for (size_t i = 0; i < KW_COUNT_OF(hosts); i++) {
-        kw_bytes rest = authority;
-        if (kw_text_take(&rest, hosts[i]) &&
-            (!rest.size || (kw_text_take(&rest, ":") && only(rest, "0123456789"))))
-            return true;
-    }
-    return kw_text_take(&authority, "127.") && only(authority, "0123456789.:");
+bool kw_aws_is_container_url(const char *text) {
+    kw_url url;
+    if (!strstr(text, "://") || kw_url_parse(text, &url)) return false;
+    return url.tls || kw_url_is_loopback(&url) || strcmp(url.host, "169.254.170.2") == 0 ||
+           strcmp(url.host, "169.254.170.23") == 0 || strcmp(url.host, "fd00:ec2::23") == 0;
 }

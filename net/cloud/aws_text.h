@@ -23,7 +23,7 @@ bool kw_aws_is_region(kw_bytes text);
 /* The region before ".amazonaws.com" or ".amazonaws.com.cn" at the end of `host`, or null. */
 kw_bytes kw_aws_host_region(kw_bytes host);
 
-/* Whether a container's credentials may be asked of `url`: over TLS, on loopback, or of ECS or EKS. */
-bool kw_aws_is_container_url(kw_bytes url);
+/* Whether a container's credentials may be asked of that URL: over TLS, on loopback, or of ECS or EKS. */
+bool kw_aws_is_container_url(const char *text);
 
 #endif

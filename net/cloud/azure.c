@@ -23,7 +23,7 @@ static kw_status from_application(kw_errand *errand, const char *scope, const ch
     if (!secret) {
         proof = "client_assertion_type=urn%3Aietf%3Aparams%3Aoauth%3Aclient-assertion-type%3Ajwt-bearer"
                 "&client_assertion";
-        kw_status status = kw_cloud_token_file(errand, variable, path, &secret, err);
+        kw_status status = kw_oauth_file(errand, variable, path, &secret, err);
         if (status != KW_OK) return status;
     }
     const char *authority = kw_cloud_env(errand, "AZURE_AUTHORITY_HOST", "login.microsoftonline.com");

@@ -1,7 +1,5 @@
 #include "net/cloud/support.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "net/system.h"
 
 #include <errno.h>
@@ -33,17 +31,6 @@ kw_status kw_cloud_optional_file(kw_errand *errand, const char *what, const char
     return kw_errand_file(errand, what, path, out, err);
 }
 
-kw_status kw_cloud_token_file(kw_errand *errand, const char *what, const char *path, const char **out,
-                              kw_error *err) {
-    kw_bytes text;
-    kw_status status = kw_errand_file(errand, what, path, &text, err);
-    if (status != KW_OK) return status;
-    text = kw_text_trim(text);
-    if (text.size == 0) return kw_error_set(err, KW_ERR_CONFIG, "%s: %s is empty", what, path);
-    *out = kw_errand_text(errand, text);
-    return KW_OK;
-}
-
 kw_status kw_cloud_probe(kw_errand *errand, kw_http_request request, kw_bytes *body, kw_error *err) {
     request.direct = true;
     if (!kw_config_given(errand->config, KW_OPT_LOGIN_CONNECT_MS))
@@ -54,11 +41,6 @@ kw_status kw_cloud_probe(kw_errand *errand, kw_http_request request, kw_bytes *b
         if (err) err->status = KW_ERR_AUTH;
         return KW_ERR_AUTH;
     }
-    if (status != KW_OK) return status;
     *body = reply.body;
-    if (reply.status == 200) return KW_OK;
-    const char *reason = kw_errand_json(errand, reply.body, "error_description");
-    status = reply.status >= 500 || reply.status == 429 ? KW_ERR_UNREACHABLE : KW_ERR_AUTH;
-    return kw_error_set(err, status, "%.*s answered HTTP %d%s%.256s", (int)strcspn(request.url, "?"),
-                        request.url, reply.status, reason ? ": " : "", reason ? reason : "");
+    return status != KW_OK || reply.status == 200 ? status : kw_errand_refusal(errand, &request, &reply, err);
 }

@@ -20,10 +20,6 @@ const char *kw_cloud_home(kw_errand *errand, const char *relative);
 KW_MUST_USE kw_status kw_cloud_optional_file(kw_errand *errand, const char *what, const char *path,
                                              kw_bytes *out, kw_error *err);
 
-/* The token in a file, without the white space around it. */
-KW_MUST_USE kw_status kw_cloud_token_file(kw_errand *errand, const char *what, const char *path,
-                                          const char **out, kw_error *err);
-
 /*
  * The first request to a metadata service: kw_errand_fetch(), with no proxy and little patience. No reply at
  * all means that the machine has no such service, which is KW_ERR_AUTH since asking again would not help.
