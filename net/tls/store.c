@@ -61,17 +61,6 @@ static kw_status parse_pem(kw_store *store, kw_bytes text, kw_error *err) {
     return status == KW_END ? KW_OK : status;
 }
 
-/* Windows PowerShell saves what is redirected to a file as UTF-16. PEM needs only the ASCII of it. */
-static kw_status parse_wide_pem(kw_store *store, kw_bytes text, kw_error *err) {
-    kw_buffer narrow = kw_buffer_make(store->secrets, 2 * KW_STORE_SIZE_MAX);
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i]) kw_buffer_append(&narrow, text.data + i, 1);
-    kw_status status = narrow.status == KW_OK ? parse_pem(store, kw_buffer_bytes(&narrow), err)
-                                              : kw_error_nomem(err, "PEM text");
-    kw_buffer_deinit(&narrow);
-    return status;
-}
-
 /* KW_END if it is nothing that we know. */
 static kw_status parse_der(kw_store *store, kw_bytes der, kw_error *err) {
     kw_status status = kw_pkcs12_parse(store, der, err);
@@ -102,7 +91,7 @@ static kw_status parse(kw_store *store, kw_bytes bytes, kw_error *err) {
             "it is a JCEKS store, which only Java reads; convert it with `keytool -importkeystore "
             "-srcstoretype JCEKS -deststoretype PKCS12`");
     if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff"))
-        return parse_wide_pem(store, bytes, err);
+        return kw_error_set(err, KW_ERR_CONFIG, "it is UTF-16 text; save it as ASCII or UTF-8");
     if (kw_pem_present(bytes)) return parse_pem(store, bytes, err);
     kw_status status = bytes.data[0] == DER_SEQUENCE ? parse_der(store, bytes, err) : KW_END;
     if (status != KW_END) return status;

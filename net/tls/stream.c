@@ -14,6 +14,7 @@
 #define SEND_SIZE (4 * RECORD_SIZE) /* Of plaintext, for each system call. */
 #define RECEIVE_SIZE (64 * KW_KIB)
 #define OUT_SIZE_MAX (256 * KW_KIB)
+#define GLANCE_MS 50  /* Between looks at the step that the inner stream awaits, since it tells nobody. */
 #define PULLS_MAX 256 /* In one call, in case a peer never stops sending records without data. */
 
 typedef enum { DIALING, SHAKING, OPEN, REFUSED } tls_state;
@@ -23,7 +24,7 @@ typedef struct {
     kw_stream *inner;
     kw_peer peer;
     tls_state state;
-    kw_timer timer; /* The handshake's deadline; then a readable event for bytes that we hold. */
+    kw_timer timer; /* The next glance; the handshake's deadline; a readable event for bytes that we hold. */
     int64_t step_ms;
     unsigned wanted;
     kw_error loss; /* How the inner stream ended. It counts once all that came before it is read. */
@@ -146,9 +147,9 @@ static void watch_held_bytes(tls_stream *t) {
 }
 
 static void finish(tls_stream *t) {
+    if (t->state == SHAKING) (void)t->inner->methods->want(t->inner, 0, NULL);
     t->state = failed(t) ? REFUSED : OPEN;
     kw_timer_set(loop_of(t), &t->timer, KW_NEVER);
-    (void)t->inner->methods->want(t->inner, 0, NULL);
     t->stream.ready(t->stream.owner, 0);
 }
 
@@ -168,18 +169,18 @@ static void shake(tls_stream *t) {
 }
 
 static void start(tls_stream *t) {
+    kw_loop *loop = loop_of(t);
     kw_status status = t->inner->methods->established(t->inner, &t->peer.failure);
-    if (status == KW_AGAIN) return;
-    if (status != KW_OK) {
-        t->state = REFUSED;
-        t->stream.awaits = t->inner->awaits;
-        t->stream.ready(t->stream.owner, 0);
-        return;
+    t->stream.awaits = status == KW_OK ? "the TLS handshake" : t->inner->awaits;
+    if (status == KW_AGAIN) {
+        kw_timer_set(loop, &t->timer, loop->now + GLANCE_MS);
+    } else if (status == KW_OK) {
+        t->state = SHAKING;
+        kw_timer_set(loop, &t->timer, kw_time_after(loop->now, t->step_ms));
+        shake(t);
+    } else {
+        finish(t);
     }
-    t->state = SHAKING;
-    t->stream.awaits = "the TLS handshake";
-    kw_timer_set(loop_of(t), &t->timer, kw_time_after(loop_of(t)->now, t->step_ms));
-    shake(t);
 }
 
 static void on_inner_ready(void *owner, unsigned events) {
@@ -352,7 +353,7 @@ kw_stream *kw_tls_wrap(kw_tls *tls, kw_stream *inner, const char *host, int64_t 
         return NULL;
     }
     *t = (tls_stream){
-        .stream = {&methods, inner->ready, inner->owner, "the DNS lookup or the TCP connect"},
+        .stream = {&methods, inner->ready, inner->owner, inner->awaits},
         .inner = inner,
         .peer = {.tls = tls},
         .timer = {.fire = on_timer},
@@ -365,8 +366,7 @@ kw_stream *kw_tls_wrap(kw_tls *tls, kw_stream *inner, const char *host, int64_t 
         tls_free(&t->stream);
         return NULL;
     }
-    if (inner->methods->established(inner, NULL) != KW_AGAIN)
-        kw_timer_set(loop_of(t), &t->timer, loop_of(t)->now);
+    kw_timer_set(loop_of(t), &t->timer, loop_of(t)->now);
     return &t->stream;
 }
 
