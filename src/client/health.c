@@ -44,6 +44,14 @@ static bool is_final(const kw_error *error) {
            (error->status == KW_ERR_UNSUPPORTED && !error->broker_code);
 }
 
+static void blame_advertisement(kw_client *client, const kw_link *link) {
+    if (link->node->seed) return;
+    kw_error_append(&client->health.trouble,
+                    "; %s answered, and gave this address for broker %" PRId32
+                    ", so check that broker's advertised.listeners",
+                    client->refresher.answerer->connection.name, link->node->id);
+}
+
 void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_error *error) {
     kw_health *health = &client->health;
     kw_time now = client->net.loop.now;
@@ -51,11 +59,7 @@ void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_erro
     if (is_final(error)) {
         kw_client_fail(client, error);
     } else if (!health->established) {
-        if (link->node->seed) return;
-        kw_error_append(&health->trouble,
-                        "; the cluster gave this address for broker %" PRId32
-                        ", so check that broker's advertised.listeners",
-                        link->node->id);
+        blame_advertisement(client, link);
     } else if (link->connection.failures >= FAILURES_BEFORE_WARNING &&
                (!health->warned_of || now - health->warned_at >= WARNING_INTERVAL_MS)) {
         kw_log(client->net.logger, KW_LOG_WARNING, "%s; retrying", error->message);
@@ -73,8 +77,11 @@ void kw_health_metadata_arrived(kw_client *client) {
 static void note_silence(kw_client *client) {
     kw_error *trouble = &client->health.trouble;
     kw_error_format(trouble, KW_ERR_UNREACHABLE, "no broker has answered");
-    KW_LIST_EACH (kw_link, link, &client->health.dialing, dialing)
+    KW_LIST_EACH (kw_link, link, &client->health.dialing, dialing) {
+        if (link->connection.state == KW_CLOSED) continue;
         kw_connection_describe_wait(&link->connection, trouble);
+        if (link->connection.state == KW_DIALING) blame_advertisement(client, link);
+    }
 }
 
 kw_time kw_health_advance(kw_client *client) {

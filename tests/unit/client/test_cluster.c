@@ -55,6 +55,7 @@ Test(cluster, a_wrong_advertised_address_is_blamed) {
         MUST(w, world_elapsed(w) < 8100);
         MUST_SAY(w, "inside-a-container:9092");
         MUST_SAY(w, "advertised.listeners");
+        MUST_SAY(w, "b1:9092 answered");
         world_free(w);
     }
 }
