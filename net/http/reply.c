@@ -116,6 +116,7 @@ static kw_status take_line(kw_http_parser *p, kw_bytes *input, kw_error *err) {
         return too_large(err, "head", KW_HTTP_HEAD_MAX);
     if (!end) return KW_OK;
 
+    assert(p->line.data);
     kw_bytes line = {p->line.data, p->line.size - 1};
     if (line.size && line.data[line.size - 1] == '\r') line.size--;
     kw_buffer_clear(&p->line);

@@ -39,6 +39,11 @@ static void set_text(kw_errand *errand, const char **object, const char *name, c
     if (text) *object = kw_errand_with(errand, *object, name, kw_errand_quote(errand, text));
 }
 
+/* As in the Java client, what the template gives beats the options. */
+static void offer_text(kw_errand *errand, const char **object, const char *name, const char *text) {
+    if (!kw_errand_json(errand, kw_bytes_of(*object), name)) set_text(errand, object, name, text);
+}
+
 static void set_time(kw_errand *errand, const char **object, const char *name, int64_t from_now_s) {
     const char *seconds = kw_errand_printf(errand, "%" PRId64, errand->wall_ms / 1000 + from_now_s);
     *object = kw_errand_with(errand, *object, name, seconds);
@@ -47,11 +52,10 @@ static void set_time(kw_errand *errand, const char **object, const char *name, i
 static kw_status fill_in(kw_errand *errand, kw_signature kind, jwt_parts *jwt, kw_error *err) {
     const kw_config *config = errand->config;
     set_text(errand, &jwt->header, "alg", kind == KW_RS256 ? "RS256" : "ES256");
-    if (!kw_errand_json(errand, kw_bytes_of(jwt->header), "typ"))
-        set_text(errand, &jwt->header, "typ", "JWT");
-    set_text(errand, &jwt->claims, "aud", kw_config_text(config, KW_OPT_ASSERTION_AUDIENCE));
-    set_text(errand, &jwt->claims, "iss", kw_config_text(config, KW_OPT_ASSERTION_ISSUER));
-    set_text(errand, &jwt->claims, "sub", kw_config_text(config, KW_OPT_ASSERTION_SUBJECT));
+    offer_text(errand, &jwt->header, "typ", "JWT");
+    offer_text(errand, &jwt->claims, "aud", kw_config_text(config, KW_OPT_ASSERTION_AUDIENCE));
+    offer_text(errand, &jwt->claims, "iss", kw_config_text(config, KW_OPT_ASSERTION_ISSUER));
+    offer_text(errand, &jwt->claims, "sub", kw_config_text(config, KW_OPT_ASSERTION_SUBJECT));
     set_time(errand, &jwt->claims, "iat", 0);
     set_time(errand, &jwt->claims, "exp", kw_config_number(config, KW_OPT_ASSERTION_LIFE));
     set_time(errand, &jwt->claims, "nbf", -kw_config_number(config, KW_OPT_ASSERTION_BACKDATE));
@@ -66,16 +70,27 @@ static kw_status fill_in(kw_errand *errand, kw_signature kind, jwt_parts *jwt, k
     return KW_OK;
 }
 
+/* Of the options from the key file on, which serve only to sign an assertion. */
+static void warn_if_idle(kw_errand *errand, const char *why) {
+    for (kw_option_id id = KW_OPT_ASSERTION_KEY_FILE; id <= KW_OPT_ASSERTION_ID; id++)
+        if (kw_config_given(errand->config, id))
+            kw_errand_warn(errand, "%s has no effect %s", kw_option_name(id), why);
+}
+
 kw_status kw_oauth_assertion(kw_errand *errand, const char **out, kw_error *err) {
     const kw_config *config = errand->config;
     *out = NULL;
     const char *ready = kw_config_text(config, KW_OPT_ASSERTION_FILE);
+    if (ready) warn_if_idle(errand, "beside a ready assertion");
     if (ready) return kw_oauth_file(errand, kw_option_name(KW_OPT_ASSERTION_FILE), ready, out, err);
 
     const char *path = kw_config_text(config, KW_OPT_ASSERTION_KEY_FILE);
     const char *what = kw_option_name(path ? KW_OPT_ASSERTION_KEY_FILE : KW_OPT_ASSERTION_KEY_PEM);
     kw_bytes key = kw_bytes_of(kw_config_text(config, KW_OPT_ASSERTION_KEY_PEM));
-    if (!path && !key.data) return KW_OK;
+    if (!path && !key.data) {
+        warn_if_idle(errand, "without a private key");
+        return KW_OK;
+    }
     if (path && key.data)
         return kw_error_set(err, KW_ERR_CONFIG, "give %s or %s, not both", what,
                             kw_option_name(KW_OPT_ASSERTION_KEY_PEM));

@@ -38,6 +38,7 @@ struct kw_keeper {
     kw_attempt attempt;
     kw_timer timer;
     bool busy; /* From the first try until success or giving up. */
+    bool polling;
     unsigned failures;
     int64_t spent_ms;
     kw_time tried_at, rest_until, make_do_until;
@@ -214,7 +215,8 @@ static void run(kw_attempt *attempt) {
     kw_attempt_reset(attempt);
     kw_loop_refresh(&k->net->loop); /* The caller's callback may have blocked. */
     error.status = status;
-    if (status == KW_AGAIN) {
+    k->polling = status == KW_AGAIN;
+    if (k->polling) {
         wake_in(k, POLL_MS);
     } else if (status == KW_OK) {
         succeed(k);
@@ -305,6 +307,7 @@ void kw_keeper_discard(kw_keeper *keeper) {
 
 void kw_keeper_explain_wait(const kw_keeper *keeper, kw_error *err) {
     if (keeper->attempt.http) kw_error_append(err, "; %s has not answered yet", keeper->attempt.asking);
+    if (keeper->polling) kw_error_append(err, "; the token callback still returns KW_AGAIN");
     if (keeper->failure.status != KW_OK) kw_error_append(err, "; the last try: %s", keeper->failure.message);
 }
 

@@ -71,6 +71,7 @@ kw_status kw_oauth_post(kw_errand *errand, const char *url, const char *basic, c
     };
     kw_bytes reply;
     kw_status status = kw_errand_fetch(errand, &request, &reply, err);
+    if (status == KW_ERR_AUTH || status == KW_ERR_UNREACHABLE) kw_error_prefix(err, "the token endpoint ");
     if (status != KW_OK) return status;
 
     kw_url parsed;

@@ -25,7 +25,8 @@ static const char *json_list(kw_errand *errand, const char *items, char separato
 static bool is_number(const char *text) {
     kw_json json;
     kw_json_init(&json, kw_bytes_of(text));
-    return kw_json_next(&json).kind == KW_JSON_NUMBER && kw_json_next(&json).kind == KW_JSON_DONE;
+    kw_json_token first = kw_json_next(&json);
+    return first.kind == KW_JSON_NUMBER && kw_json_next(&json).kind == KW_JSON_DONE;
 }
 
 static kw_status read_jaas_option(kw_errand *errand, const kw_jaas_option *option, recipe *r, kw_error *err) {

@@ -60,6 +60,13 @@ Test(issuers, plain_http_to_another_machine_is_warned_of_once) {
     expect_holds(w.log, "http://a.test/token is plain http");
 }
 
+Test(issuers, assertion_options_without_a_key_are_warned_of) {
+    use_endpoint();
+    web_set(&w, OAUTH "assertion.claim.aud", "k");
+    expect_holds(request_of(&kw_oidc_issuer), "Authorization: Basic ");
+    cr_expect_str_eq(w.log, OAUTH "assertion.claim.aud has no effect without a private key\n");
+}
+
 Test(issuers, mistakes_in_the_options_are_found_before_anything_is_sent) {
     static const char *const cases[][3] = {
         {OAUTH "token.endpoint.url", NULL, "set " OAUTH "token.endpoint.url"},
@@ -104,8 +111,7 @@ Test(issuers, a_refusal_gives_the_reason_but_no_secret) {
         w.replies[0] = cases[i][0];
         make_keeper(&kw_oidc_issuer);
         cr_expect_str_eq(token(), "failed");
-        cr_expect_str_eq(err.message + strlen("http://localhost/token answered HTTP "), cases[i][1], "%s",
-                         err.message);
+        cr_expect_str_eq(strstr(err.message, "HTTP ") + strlen("HTTP "), cases[i][1], "%s", err.message);
     }
 }
 

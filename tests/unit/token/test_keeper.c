@@ -116,7 +116,7 @@ Test(keeper, keeps_a_valid_token_through_failed_refreshes) {
     cr_expect_eq(w.calls[5].at, 195000, "sooner as the end nears");
     cr_expect_lt(w.call_count, 12);
     cr_expect_eq(w.warnings, 1, "%s", w.log);
-    expect_holds(w.log, "good for 40 s more: http://localhost/token answered HTTP 401");
+    expect_holds(w.log, "good for 40 s more: the token endpoint http://localhost/token answered HTTP 401");
     cr_expect_str_eq(token(), "failed");
 }
 
