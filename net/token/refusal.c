@@ -7,9 +7,8 @@
 #include "net/token/errand.h"
 
 #define REASON_MAX 400
-#define PIECE_MIN                                                                            \
-    8 /* So much of a secret is masked wherever it stands, since a server may cut one short. \
-       */
+/* So much of a secret is masked wherever it stands, since a server may cut one short. */
+#define PIECE_MIN 8
 
 typedef struct {
     kw_errand *errand;
