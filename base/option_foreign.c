@@ -96,6 +96,9 @@ static const char *const idle[] = {
     "socket.nagle.disable", "statistics.interval.ms", "sticky.partitioning.linger.ms",
     "topic.metadata.refresh.fast.cnt", "topic.metadata.refresh.fast.interval.ms",
     "topic.metadata.refresh.sparse", "ssl.ca.certificate.stores",
+    /* A schema registry client's, which Confluent's files carry beside the brokers' */
+    "basic.auth.credentials.source", "basic.auth.user.info", "schema.registry.basic.auth.user.info",
+    "schema.registry.url",
 };
 /* clang-format on */
 static_assert(KW_COUNT_OF(idle) <= KW_IDLE_OPTIONS_MAX, "kw_config has a flag for each");

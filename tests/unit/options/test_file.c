@@ -110,6 +110,13 @@ Test(option_file, a_client_file_implies_the_prefix) {
     expect_refusal(kw_config_load(config, path, KW_NAMES_FULL, &err), "kafka.linger.ms");
 }
 
+Test(option_file, a_file_shared_with_a_schema_registry_client_loads) {
+    save(kw_bytes_of("schema.registry.url=https://localhost\nbasic.auth.credentials.source=USER_INFO\n"
+                     "basic.auth.user.info=key:secret\nacks=1\n"));
+    cr_assert_eq(kw_config_load(config, path, KW_NAMES_CLIENT, &err), KW_OK, "%s", err.message);
+    cr_expect_str_eq(kw_config_get(config, "kafka.acks"), "1");
+}
+
 Test(option_file, references_expand_once_and_stay_out_of_messages) {
     char value[100];
     (void)snprintf(value, sizeof value, "<${env:KW_WORD}|${file:%s}|${other:x}|$>", path);
