@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define NAME_MAX_SIZE 80
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* A name cut down to what tells it from others: lower case, no punctuation and no `kafka.` prefix. */
 typedef struct {
@@ -60,7 +62,20 @@ static bool lacks_prefix(const char *name) {
     return meaning.row || meaning.idle || meaning.refusal;
 }
 
+/* A broken line or a forgotten = makes a name of a password, or of a line of a key. */
+static bool may_be_secret(const char *name) {
+    const char *setting = kw_option_after(name, KW_KAFKA_PREFIX);
+    if (setting) name = setting;
+    bool words = !name[strspn(name, LOWER_CASE UPPER_CASE "-._")];
+    bool dotted = strchr(name, '.') && !name[strspn(name, LOWER_CASE "0123456789-._")];
+    return !words && !dotted;
+}
+
 kw_status kw_option_unknown(const char *name, kw_error *err) {
+    if (may_be_secret(name))
+        return kw_error_set(err, KW_ERR_CONFIG,
+                            "expected an option's name=value; what stands for the name is not shown, since "
+                            "it may be part of a secret");
     kw_error_format(err, KW_ERR_CONFIG, "unknown option \"%.100s\"", name);
     const char *twin = kw_option_after(name, KW_SINK_PREFIX), *layer = twin ? KW_SINK_PREFIX : "";
     if (twin) name = twin;

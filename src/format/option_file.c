@@ -111,10 +111,11 @@ static const char *entry_name(loader *l) {
 
 static kw_status set_property(loader *l, kw_error *err) {
     kw_option_meaning meaning = kw_option_resolve(entry_name(l));
-    if (!l->value.size && !meaning.row && !meaning.idle && !meaning.refusal)
-        return kw_error_set(err, KW_ERR_CONFIG,
-                            "expected an option's name=value"); /* It may be a password. */
-    return kw_config_set_expanded(l->config, entry_name(l), kw_buffer_text(&l->value), err);
+    const char *value = kw_buffer_text(&l->value);
+    /* A word alone may be a password, and one that ends in = signs may be base64. */
+    if (!value[strspn(value, "=")] && !meaning.row && !meaning.idle && !meaning.refusal)
+        return kw_error_set(err, KW_ERR_CONFIG, "expected an option's name=value");
+    return kw_config_set_expanded(l->config, entry_name(l), value, err);
 }
 
 static kw_status load_properties(loader *l, kw_error *err) {

@@ -117,6 +117,21 @@ Test(option_file, a_file_shared_with_a_schema_registry_client_loads) {
     cr_expect_str_eq(kw_config_get(config, "kafka.acks"), "1");
 }
 
+Test(option_file, a_secret_that_became_a_name_is_not_shown) {
+    static const char *const cases[] = {
+        "ssl.key.pem=-----BEGIN PRIVATE KEY----- \\ \n MIIEhunter2+/ \\\n AAAA\n",
+        "ssl.key.pem=-----BEGIN PRIVATE KEY-----\nhunter==\n",
+        "sasl.password=\nhunter2=more\n",
+        "{\n\"sasl.password hunter\": 1}",
+    };
+    for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
+        save(kw_bytes_of(cases[i]));
+        expect_refusal(kw_config_load(config, path, KW_NAMES_CLIENT, &err), "line 2: ");
+        cr_expect_null(strstr(err.message, "hunter"), "%s", err.message);
+    }
+    expect_refusal(kw_config_set(config, "kafka.log4j.level", "x", &err), "\"kafka.log4j.level\"");
+}
+
 Test(option_file, references_expand_once_and_stay_out_of_messages) {
     char value[100];
     (void)snprintf(value, sizeof value, "<${env:KW_WORD}|${file:%s}|${other:x}|$>", path);
