@@ -109,12 +109,34 @@ static const char *entry_name(loader *l) {
     return l->names == KW_NAMES_CLIENT && !is_full ? prefixed : written;
 }
 
+/* The secret option whose line has run into `value`, where messages would quote it; or NULL. */
+static const kw_option *swallowed_secret(const char *value) {
+    for (const char *at = value; *at; at++) {
+        if (strncmp(at, "ssl.", strlen("ssl.")) != 0 && strncmp(at, "sasl.", strlen("sasl.")) != 0) continue;
+        char name[100] = KW_KAFKA_PREFIX;
+        size_t size = 0, prefix = strlen(name);
+        while (prefix + size < sizeof name - 1 && !strchr("=: \t", at[size])) size++;
+        char separator = at[size + strspn(at + size, " \t")];
+        if (separator != '=' && separator != ':') continue;
+        memcpy(name + prefix, at, size);
+        const kw_option *row = kw_option_find(name);
+        if (row && row->secret) return row;
+    }
+    return NULL;
+}
+
 static kw_status set_property(loader *l, kw_error *err) {
     kw_option_meaning meaning = kw_option_resolve(entry_name(l));
     const char *value = kw_buffer_text(&l->value);
     /* A word alone may be a password, and one that ends in = signs may be base64. */
     if (!value[strspn(value, "=")] && !meaning.row && !meaning.idle && !meaning.refusal)
         return kw_error_set(err, KW_ERR_CONFIG, "expected an option's name=value");
+    const kw_option *swallowed = meaning.row && !meaning.row->secret ? swallowed_secret(value) : NULL;
+    if (swallowed)
+        return kw_error_set(err, KW_ERR_CONFIG,
+                            "%s has run into the value of %s; give it a line of its own, with no backslash "
+                            "at the end of the one before",
+                            swallowed->name, meaning.row->name);
     return kw_config_set_expanded(l->config, entry_name(l), value, err);
 }
 

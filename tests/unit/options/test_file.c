@@ -132,6 +132,21 @@ Test(option_file, a_secret_that_became_a_name_is_not_shown) {
     expect_refusal(kw_config_set(config, "kafka.log4j.level", "x", &err), "\"kafka.log4j.level\"");
 }
 
+Test(option_file, a_secret_that_ran_into_another_value_is_refused) {
+    static const char *const cases[] = {
+        "sasl.username=alice \\\nsasl.password=hunter2\n",
+        "ssl.keystore.location=/a.jks\\\n  ssl.keystore.password = hunter2\n",
+        "linger.ms=5 kafka.sasl.oauthbearer.client.secret:hunter2\n",
+    };
+    for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
+        save(kw_bytes_of(cases[i]));
+        expect_refusal(kw_config_load(config, path, KW_NAMES_CLIENT, &err), "a line of its own");
+        cr_expect_null(strstr(err.message, "hunter"), "%s", err.message);
+    }
+    save(kw_bytes_of("ssl.key.location=/ssl.key.pem\nclient.id=ssl.protocol=1\n"));
+    cr_expect_eq(kw_config_load(config, path, KW_NAMES_CLIENT, &err), KW_OK, "%s", err.message);
+}
+
 Test(option_file, references_expand_once_and_stay_out_of_messages) {
     char value[100];
     (void)snprintf(value, sizeof value, "<${env:KW_WORD}|${file:%s}|${other:x}|$>", path);
