@@ -89,10 +89,13 @@ static void drop_inherited_identity(kw_config *config) {
 
 kw_status kw_config_copy_for_sink(const kw_config *config, kw_config **out, kw_error *err) {
     kw_status status = kw_config_copy(config, out, err);
-    if (status == KW_OK) drop_inherited_identity(*out);
-    for (size_t id = 0; *out && id < KW_OPT_COUNT; id++) {
+    if (status != KW_OK) return status;
+    drop_inherited_identity(*out);
+    (*out)->warned = true;
+    for (size_t id = 0; id < KW_OPT_COUNT; id++) {
         kw_option_value *override = &(*out)->values[KW_OPT_COUNT + id];
         if (!override->text) continue;
+        if (id >= KW_OPT_SECURITY_PROTOCOL && id <= KW_OPT_LAST_LOGIN) (*out)->warned = false;
         release_text(*out, id);
         (*out)->values[id] = *override;
         override->text = NULL;

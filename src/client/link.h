@@ -41,7 +41,7 @@ static inline bool kw_link_open(const kw_link *link) {
     return link->node_moves == link->node->moves && kw_connection_can_send(&link->connection);
 }
 
-/* The same, but if not, it dials or logs in again as needed. The client takes a turn whenever the answer may change. */
+/* The same, but if not, it dials or renews. The client takes a turn whenever the answer may change. */
 bool kw_link_ready(kw_link *link);
 
 /* kw_connection_send() at the highest version, up to `cap`, that the broker takes. */

@@ -179,6 +179,7 @@ kw_status kw_sink_init_kafka(kw_sink *sink, const kw_config *config, const char 
     kw_status status =
         self->topic ? kw_mapping_init(&self->mapping, config, err) : kw_error_nomem(err, "the sink");
     if (status == KW_OK) status = kw_config_copy(config, &self->source, err);
+    if (status == KW_OK) self->source->warned = true; /* The query's own client does that. */
     if (status == KW_OK) status = settle(self, start_producer(self, memory, err), err);
     if (status != KW_OK) {
         kafka_release(self);
