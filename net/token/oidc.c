@@ -105,6 +105,10 @@ static kw_status issue_oidc(kw_errand *errand, kw_credential *out, kw_error *err
     if (secret && (path || assertion))
         kw_errand_warn(errand, "the client secret has no effect, since %s",
                        path ? "the token comes from a file" : "an assertion takes its place");
+    for (kw_option_id option = KW_OPT_ASSERTION_FILE; path && option <= KW_OPT_ASSERTION_ID; option++)
+        if (kw_config_given(errand->config, option))
+            kw_errand_warn(errand, "%s has no effect, since the token comes from a file",
+                           kw_option_name(option));
     if (path) return from_file(errand, what, path, out, err);
 
     if (how == JWT_BEARER) {
