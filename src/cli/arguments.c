@@ -37,11 +37,12 @@ typedef struct {
     char **next;
     kw_log_level level;
     bool quiet, has_topic;
+    const kw_option *latest; /* The option set last, or NULL. */
 } parser;
 
 static kw_status set(parser *p, const char *name, const char *value, kw_error *err) {
     if (p->pass != SET_FLAGS) return KW_OK;
-    const kw_option *row = kw_option_find(name);
+    const kw_option *row = p->latest = kw_option_find(name);
     if (row && row == kw_option_find(p->call->command->topic_option)) {
         if (p->has_topic) /* Keeping only the last would silently leave a topic out. */
             return kw_cli_fail(err, KW_ERR_CONFIG, "%s is given twice; %s", row->name,
@@ -148,6 +149,9 @@ static kw_status parse_short(parser *p, const char *flags, kw_error *err) {
 static kw_status add_operand(parser *p, char *word, kw_error *err) {
     kw_invocation *call = p->call;
     if (p->pass != SET_FLAGS) return KW_OK;
+    if (!call->command->takes_operands && p->latest && p->latest->secret) /* The word may be part of it. */
+        return kw_cli_fail(err, KW_ERR_CONFIG, "unexpected argument after %s; put its value in quotes",
+                           p->latest->name);
     if (!call->command->takes_operands)
         return kw_cli_fail(err, KW_ERR_CONFIG, "unexpected argument \"%s\"; see kwire %s --help", word,
                            call->command->name);

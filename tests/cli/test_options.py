@@ -81,6 +81,8 @@ def test_the_options_page_is_current(kwire):
         ("read --bootstrap.servers x", "kafka.bootstrap.servers"),
         ("read --json", "needs no --json"),
         ("read -X hunter2", "name=value"),
+        ("read --kafka.sasl.password my hunter2", "after kafka.sasl.password; put its value in quotes"),
+        ("read -X sasl.password= hunter2", "after kafka.sasl.password; put its value in quotes"),
         ("read -X ssl.engine.id=hunter2", "loads no plug-ins"),
         ("read --kafka.security.protocol TLS", "expected one of PLAINTEXT|SSL|"),
         ("read -X auto.offset.reset=earliest", "startingOffsets"),
