@@ -76,8 +76,9 @@ static bool given_for_sink(const kw_config *config, kw_option_id id) {
 
 /* A sink that is given an identity in one spelling must not inherit the source's in another. */
 static void drop_inherited_identity(kw_config *config) {
-    static const kw_option_id spellings[] = {KW_OPT_JAAS_CONFIG, KW_OPT_JAAS_FILE, KW_OPT_SASL_USERNAME,
-                                             KW_OPT_SASL_PASSWORD};
+    static const kw_option_id spellings[] = {KW_OPT_JAAS_CONFIG,     KW_OPT_JAAS_FILE,
+                                             KW_OPT_SASL_USERNAME,   KW_OPT_SASL_PASSWORD,
+                                             KW_OPT_OAUTH_CLIENT_ID, KW_OPT_OAUTH_CLIENT_SECRET};
     bool own = given_for_sink(config, KW_OPT_JAAS_CONFIG) || given_for_sink(config, KW_OPT_JAAS_FILE) ||
                given_for_sink(config, KW_OPT_SASL_USERNAME);
     for (size_t i = 0; own && i < KW_COUNT_OF(spellings); i++) kw_config_reset(config, spellings[i]);

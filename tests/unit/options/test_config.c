@@ -124,6 +124,19 @@ Test(config, an_unknown_name_gets_a_correction) {
     cr_expect_null(strstr(err.message, "did you mean"));
 }
 
+Test(config, a_sink_with_its_own_entry_does_not_inherit_the_oauth_client) {
+    set("kafka.sasl.oauthbearer.client.id", "source");
+    set("kafka.sasl.oauthbearer.client.secret", "source's");
+    for (int own = 0; own < 2; own++) {
+        if (own) set("sink.kafka.sasl.jaas.config", "M required clientId=sink clientSecret=other;");
+        kw_config *sink;
+        cr_assert_eq(kw_config_copy_for_sink(config, &sink, &err), KW_OK);
+        cr_expect_eq(kw_config_given(sink, KW_OPT_OAUTH_CLIENT_ID), !own);
+        cr_expect_eq(kw_config_given(sink, KW_OPT_OAUTH_CLIENT_SECRET), !own);
+        kw_config_free(sink);
+    }
+}
+
 Test(config, librdkafka_spellings_are_aliases) {
     set("kafka.compression.codec", "lz4");
     set("kafka.metadata.broker.list", "a:1");
