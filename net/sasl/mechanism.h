@@ -58,6 +58,9 @@ struct kw_mechanism {
     void (*end)(kw_exchange *exchange);
 };
 
+/* As `explain`, for the reasons that MSK gives under either of its mechanisms. False for any other. */
+bool kw_msk_explain(kw_bytes reason, kw_error *err);
+
 extern const kw_mechanism kw_plain, kw_scram_sha_256, kw_scram_sha_512, kw_oauthbearer, kw_msk_iam, kw_gssapi;
 
 #endif

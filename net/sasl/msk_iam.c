@@ -1,6 +1,7 @@
 /* AWS_MSK_IAM: one round trip, with a request that is signed afresh for each login. */
 #include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "net/cloud/aws.h"
 #include "net/sasl/mechanism.h"
 #include "net/system.h"
@@ -70,24 +71,26 @@ static kw_status step(kw_exchange *exchange, kw_bytes answer, kw_error *err) {
     return kw_error_set(err, KW_ERR_AUTH, "the broker's answer to AWS_MSK_IAM is not the one that MSK gives");
 }
 
-static bool mentions(kw_bytes text, const char *words) {
-    return text.size && memmem(text.data, text.size, words, strlen(words));
-}
-
-static void explain(const kw_exchange *exchange, kw_bytes reason, kw_error *err) {
-    if (mentions(reason, "Too many connects")) {
+bool kw_msk_explain(kw_bytes reason, kw_error *err) {
+    if (kw_text_has(reason, "Too many connects")) {
         kw_error_append(err, "; MSK limits how fast IAM connections are made, so this will pass");
-        if (err) err->status = KW_ERR_UNREACHABLE;
-        return;
-    }
-    kw_error_append(err, "; the login was signed with %.*s", (int)exchange->kept.size,
-                    (const char *)exchange->kept.data);
-    if (mentions(reason, "Access denied"))
+        err->status = KW_ERR_UNREACHABLE;
+    } else if (kw_text_has(reason, "Access denied")) {
         kw_error_append(err,
                         "; check that this is the identity and region you meant, and that its IAM policy "
                         "allows " ACTION " on the cluster");
-    else if (mentions(reason, "Signature expired") || mentions(reason, "not yet current"))
+    } else if (kw_text_has(reason, "Signature expired") || kw_text_has(reason, "not yet current")) {
         kw_error_append(err, "; check this machine's clock");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void explain(const kw_exchange *exchange, kw_bytes reason, kw_error *err) {
+    kw_error_append(err, "; the login was signed with %.*s", (int)exchange->kept.size,
+                    (const char *)exchange->kept.data);
+    (void)kw_msk_explain(reason, err);
 }
 
 const kw_mechanism kw_msk_iam = {

@@ -83,24 +83,15 @@ static kw_status step(kw_exchange *x, kw_bytes answer, kw_error *err) {
     return KW_AGAIN;
 }
 
-static bool mentions(kw_bytes reason, const char *words) {
-    return memmem(reason.data, reason.size, words, strlen(words)) != NULL;
-}
-
 static void explain(const kw_exchange *x, kw_bytes reason, kw_error *err) {
     char token[512];
     kw_keeper_describe(x->login->keeper, token, sizeof token);
     kw_error_append(err, "; the broker rejected the token%s%s", *token ? ": " : "", token);
-    if (mentions(reason, "Invalid tenant name")) {
+    if (kw_text_has(reason, "Invalid tenant name")) {
         kw_error_append(err, "; Event Hubs wants a token for the scope https://%s/.default", x->host);
-    } else if (mentions(reason, "insufficient_scope")) {
+    } else if (kw_text_has(reason, "insufficient_scope")) {
         kw_error_append(err, "; ask for the scope that the broker names");
-    } else if (mentions(reason, "Too many connects")) {
-        kw_error_append(err, "; this is a rate limit");
-        err->status = KW_ERR_UNREACHABLE;
-    } else if (mentions(reason, "Access denied")) {
-        kw_error_append(err, "; check the region, and that the identity is allowed kafka-cluster:Connect");
-    } else {
+    } else if (!kw_msk_explain(reason, err)) {
         kw_error_append(err,
                         "; check its issuer, audience and expiry against the broker's settings and clock");
     }

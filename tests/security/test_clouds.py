@@ -301,10 +301,15 @@ def test_a_region_is_needed(cloud, client):
     assert client.identity(iam(), **env, AWS_DEFAULT_REGION="sa-east-1") == "me sa-east-1"
 
 
-def test_access_denied_names_source_region_and_action_and_is_final(cloud, front, client):
-    front.refusals = ["[1]: Access denied"]
-    message = client.failure(AUTH, iam(), **variables(cloud.new_keys("me")))
-    assert "AWS_ACCESS_KEY_ID, in the region eu-west-1" in message and "kafka-cluster:Connect" in message
+@EACH_MSK_LOGIN
+@pytest.mark.parametrize(
+    ("reason", "advice"),
+    [("Access denied", "kafka-cluster:Connect"), ("Signature expired", "check this machine's clock")],
+)
+def test_a_refusal_names_source_region_and_remedy_and_is_final(login, reason, advice, cloud, front, client):
+    front.refusals = [f"[1]: {reason}"]
+    message = client.failure(AUTH, login, **variables(cloud.new_keys("me")))
+    assert "AWS_ACCESS_KEY_ID, in the region eu-west-1" in message and advice in message
     assert len(front.times) == 1
 
 
