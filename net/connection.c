@@ -110,7 +110,7 @@ static void fail(kw_connection *c, kw_status status, kw_error *error) {
         error->status = KW_ERR_UNREACHABLE;
     if (c->state == KW_READY && asked && !c->net->answered) c->net->login_suspected = true;
     c->reached = c->state;
-    c->failed_step = c->stream ? c->stream->awaits : NULL;
+    c->failed_step = kw_connection_step(c);
     kw_error_prefix(error, "broker %s: ", c->name);
     kw_log(c->net->logger, KW_LOG_INFO, "%s", error->message);
 
@@ -434,13 +434,14 @@ kw_status kw_connection_send(kw_connection *c, kw_call call, void *request, kw_e
 }
 
 void kw_connection_describe_wait(const kw_connection *c, kw_error *err) {
+    static const char *const steps[] = {"the DNS lookup", "the TCP connect", "the TLS handshake"};
     if (c->session && c->call_count == 0) {
         kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no credential for the login yet", c->name);
         kw_session_explain_wait(c->session, err);
     }
     if (c->state != KW_DIALING && c->call_count == 0) return;
     kw_error_format(err, KW_ERR_UNREACHABLE, "broker %s: no answer to %s", c->name,
-                    c->call_count ? c->calls[0].api->name : c->stream->awaits);
+                    c->call_count ? c->calls[0].api->name : steps[kw_connection_step(c)]);
 }
 
 void kw_connection_forget(kw_connection *c, const void *context) {

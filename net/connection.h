@@ -63,7 +63,7 @@ typedef struct kw_connection {
     kw_time asked_at; /* When the last request of a login was made. */
 
     kw_connection_state reached; /* When it last broke. */
-    const char *failed_step;     /* If that was in dialling: what its stream waited for. */
+    kw_dial_step failed_step;    /* If that was in dialling. */
 
     kw_timer timer;
     unsigned failures; /* In a row. */
@@ -97,6 +97,10 @@ KW_MUST_USE kw_status kw_connection_version(const kw_connection *connection, con
  */
 KW_MUST_USE kw_status kw_connection_send(kw_connection *connection, kw_call call, void *request,
                                          kw_error *err);
+
+static inline kw_dial_step kw_connection_step(const kw_connection *connection) {
+    return connection->stream ? connection->stream->methods->step(connection->stream) : KW_STEP_DNS;
+}
 
 /* If it waits for the broker, words `err` with what for. */
 void kw_connection_describe_wait(const kw_connection *connection, kw_error *err);

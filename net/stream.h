@@ -6,6 +6,8 @@
 
 typedef struct kw_stream kw_stream;
 
+typedef enum { KW_STEP_DNS, KW_STEP_TCP, KW_STEP_TLS } kw_dial_step;
+
 typedef struct {
     /* KW_OK once established, KW_AGAIN until then, or why it cannot be. */
     kw_status (*established)(kw_stream *stream, kw_error *err);
@@ -17,6 +19,8 @@ typedef struct {
     /* Once established: which of KW_READABLE and KW_WRITABLE the owner is to hear of. */
     kw_status (*want)(kw_stream *stream, unsigned events, kw_error *err);
     void (*free)(kw_stream *stream);
+    /* Until established: the step that it is at, or that failed. */
+    kw_dial_step (*step)(const kw_stream *stream);
 } kw_stream_methods;
 
 struct kw_stream {
@@ -24,7 +28,6 @@ struct kw_stream {
     /* Called from the loop when establishing has ended, and for wanted events. It may free the stream. */
     void (*ready)(void *owner, unsigned events);
     void *owner;
-    const char *awaits; /* Until established, the step that it is at, such as "the TCP connect". */
 };
 
 /* Resolves `host` and tries its addresses in turn, each step within `step_ms`. NULL without memory. */

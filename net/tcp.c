@@ -21,7 +21,7 @@ typedef struct {
     int failure; /* The negated errno value of the last address tried. */
 } tcp;
 
-static tcp *tcp_of(kw_stream *stream) { return KW_CONTAINER_OF(stream, tcp, stream); }
+static tcp *tcp_of(const kw_stream *stream) { return KW_CONTAINER_OF(stream, tcp, stream); }
 
 static void close_socket(tcp *t) {
     if (t->watch.fd < 0) return;
@@ -48,7 +48,6 @@ static void try_next_address(tcp *t) {
         t->failure = t->watch.fd < 0 ? t->watch.fd : kw_loop_watch(loop, &t->watch, KW_WRITABLE);
         if (t->failure < 0) continue;
         t->state = CONNECTING;
-        t->stream.awaits = "the TCP connect";
         kw_timer_set(loop, &t->timer, loop->now + t->step_ms);
         return;
     }
@@ -135,13 +134,18 @@ static void tcp_free(kw_stream *stream) {
     kw_free(t->net->allocator, t);
 }
 
+static kw_dial_step tcp_step(const kw_stream *stream) {
+    return tcp_of(stream)->tried ? KW_STEP_TCP : KW_STEP_DNS;
+}
+
 kw_stream *kw_tcp_new(kw_net *net, const char *host, uint16_t port, int64_t step_ms,
                       void (*ready)(void *owner, unsigned events), void *owner) {
-    static const kw_stream_methods methods = {tcp_established, tcp_read, tcp_write, tcp_want, tcp_free};
+    static const kw_stream_methods methods = {tcp_established, tcp_read, tcp_write,
+                                              tcp_want,        tcp_free, tcp_step};
     tcp *t = kw_alloc(net->allocator, sizeof *t);
     if (!t) return NULL;
     *t = (tcp){
-        .stream = {&methods, ready, owner, "the DNS lookup"},
+        .stream = {&methods, ready, owner},
         .net = net,
         .watch = {.ready = on_ready, .fd = -1},
         .timer = {.fire = on_timer},

@@ -14,7 +14,6 @@
 #define SEND_SIZE (4 * RECORD_SIZE) /* Of plaintext, for each system call. */
 #define RECEIVE_SIZE (64 * KW_KIB)
 #define OUT_SIZE_MAX (256 * KW_KIB)
-#define GLANCE_MS 50  /* Between looks at the step that the inner stream awaits, since it tells nobody. */
 #define PULLS_MAX 256 /* In one call, in case a peer never stops sending records without data. */
 
 typedef enum { DIALING, SHAKING, OPEN, REFUSED } tls_state;
@@ -171,10 +170,8 @@ static void shake(tls_stream *t) {
 static void start(tls_stream *t) {
     kw_loop *loop = loop_of(t);
     kw_status status = t->inner->methods->established(t->inner, &t->peer.failure);
-    t->stream.awaits = status == KW_OK ? "the TLS handshake" : t->inner->awaits;
-    if (status == KW_AGAIN) {
-        kw_timer_set(loop, &t->timer, loop->now + GLANCE_MS);
-    } else if (status == KW_OK) {
+    if (status == KW_AGAIN) return;
+    if (status == KW_OK) {
         t->state = SHAKING;
         kw_timer_set(loop, &t->timer, kw_time_after(loop->now, t->step_ms));
         shake(t);
@@ -305,6 +302,11 @@ static kw_status tls_want(kw_stream *stream, unsigned events, kw_error *err) {
     return t->inner->methods->want(t->inner, events, err);
 }
 
+static kw_dial_step tls_step(const kw_stream *stream) {
+    kw_stream *inner = tls_of(stream)->inner;
+    return inner->methods->established(inner, NULL) == KW_OK ? KW_STEP_TLS : inner->methods->step(inner);
+}
+
 static void tls_free(kw_stream *stream) {
     tls_stream *t = tls_of(stream);
     /* Nothing may leave that was not counted as sent: the owner may send it again elsewhere. */
@@ -346,14 +348,15 @@ static bool prepare(tls_stream *t, const char *host) {
 }
 
 kw_stream *kw_tls_wrap(kw_tls *tls, kw_stream *inner, const char *host, int64_t step_ms) {
-    static const kw_stream_methods methods = {tls_established, tls_read, tls_write, tls_want, tls_free};
+    static const kw_stream_methods methods = {tls_established, tls_read, tls_write,
+                                              tls_want,        tls_free, tls_step};
     tls_stream *t = kw_alloc(tls->net->allocator, sizeof *t + RECEIVE_SIZE);
     if (!t) {
         inner->methods->free(inner);
         return NULL;
     }
     *t = (tls_stream){
-        .stream = {&methods, inner->ready, inner->owner, inner->awaits},
+        .stream = {&methods, inner->ready, inner->owner},
         .inner = inner,
         .peer = {.tls = tls},
         .timer = {.fire = on_timer},

@@ -7,12 +7,12 @@
 
 /* How far it got */
 
-static kw_stage stage_of(const kw_probe *p, kw_connection_state state, const char *step) {
+static kw_stage stage_of(const kw_probe *p, kw_connection_state state, kw_dial_step step) {
     switch (state) {
     case KW_CLOSED:
     case KW_DIALING:
-        if (step && strstr(step, "TLS")) return KW_STAGE_TLS;
-        return p->query.count || (step && strstr(step, "TCP")) ? KW_STAGE_TCP : KW_STAGE_DNS;
+        if (step == KW_STEP_TLS) return KW_STAGE_TLS;
+        return p->query.count || step == KW_STEP_TCP ? KW_STAGE_TCP : KW_STAGE_DNS;
     case KW_GREETING: return KW_STAGE_VERSIONS;
     case KW_LOGGING_IN: return KW_STAGE_LOGIN;
     case KW_READY: break;
@@ -85,7 +85,7 @@ static void give_up(kw_probe *p) {
     const kw_connection *c = &p->connection;
     kw_error error;
     word_silence(p, &error);
-    settle(p, stage_of(p, c->state, c->stream ? c->stream->awaits : NULL), &error);
+    settle(p, stage_of(p, c->state, kw_connection_step(c)), &error);
 }
 
 static kw_status settle_all(kw_probe *probes, size_t count, kw_time deadline, kw_error *err) {

@@ -62,6 +62,11 @@ static void on_ready(void *owner, unsigned events) {
     if (w->free_when_told) w->stream->methods->free(w->stream);
 }
 
+static kw_dial_step wire_step(const kw_stream *stream) {
+    (void)stream;
+    return KW_STEP_TCP;
+}
+
 static const char *setting(const void *context, const char *name) {
     return strcmp(name, "ssl.ca.pem") == 0 ? context : NULL;
 }
@@ -69,8 +74,9 @@ static const char *setting(const void *context, const char *name) {
 static void turn(wire *w) { cr_assert_eq(kw_loop_turn(&w->net.loop, 0, NULL), KW_OK); }
 
 static void begin(wire *w, int version, int64_t step_ms) {
-    static const kw_stream_methods methods = {wire_established, wire_read, wire_write, wire_want, wire_free};
-    w->inner = (kw_stream){&methods, on_ready, w, NULL};
+    static const kw_stream_methods methods = {wire_established, wire_read, wire_write,
+                                              wire_want,        wire_free, wire_step};
+    w->inner = (kw_stream){&methods, on_ready, w};
     w->material = material_make();
     w->context = SSL_CTX_new(TLS_server_method());
     SSL_CTX_set_max_proto_version(w->context, version);
@@ -231,7 +237,7 @@ Test(tls_stream, a_silent_peer_runs_out_of_time, .timeout = 30) {
     kw_error error;
     cr_expect_eq(w.stream->methods->established(w.stream, &error), KW_ERR_UNREACHABLE);
     cr_expect(strstr(error.message, "no answer to the TLS handshake in 1 ms"), "%s", error.message);
-    cr_expect_str_eq(w.stream->awaits, "the TLS handshake");
+    cr_expect_eq(w.stream->methods->step(w.stream), KW_STEP_TLS);
     end(&w);
 }
 
@@ -239,9 +245,7 @@ Test(tls_stream, it_awaits_what_the_inner_stream_does, .timeout = 30) {
     wire w = {.piece = SIZE_MAX, .dialing = true};
     begin(&w, TLS1_3_VERSION, 60000);
     turn(&w);
-    w.inner.awaits = "the TCP connect";
-    while (!w.stream->awaits) cr_assert_eq(kw_loop_turn(&w.net.loop, KW_NEVER, NULL), KW_OK);
-    cr_expect_str_eq(w.stream->awaits, "the TCP connect");
+    cr_expect_eq(w.stream->methods->step(w.stream), KW_STEP_TCP);
     cr_expect_eq(w.told + w.writes, 0);
     end(&w);
 }
