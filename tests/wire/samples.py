@@ -78,7 +78,9 @@ class Sampler:
         if kind.startswith("int"):
             return self._integer(int(kind[3:]))
         size = 0 if self._takes("empty") else 140 if self._style == "long" else 6
-        return self._random.randbytes(size) if kind == "records" else "".join(self._random.choices("abcdefgé€", k=size))
+        if kind in ("records", "bytes"):
+            return self._random.randbytes(size)
+        return "".join(self._random.choices("abcdefgé€", k=size))
 
     def _integer(self, bits: int) -> int:
         while (number := self._random.getrandbits(bits) - 2 ** (bits - 1)) in self._used:
