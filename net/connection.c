@@ -106,8 +106,8 @@ static void fail(kw_connection *c, kw_status status, kw_error *error) {
     const kw_api *asked = c->call_count ? c->calls[0].api : NULL;
     if (status == KW_END) kw_diagnose_hang_up(c->net, asked, error);
     /* A new connection may succeed where a renewal cannot: an AWS session's name changes the principal. */
-    if (c->state == KW_LOGGING_IN && c->was_ready && error->status == KW_ERR_AUTH)
-        error->status = KW_ERR_UNREACHABLE;
+    bool second_chance = c->state == KW_LOGGING_IN && c->was_ready && error->status == KW_ERR_AUTH;
+    if (second_chance) error->status = KW_ERR_UNREACHABLE;
     if (c->state == KW_READY && asked && !c->net->answered) c->net->login_suspected = true;
     c->reached = c->state;
     c->failed_step = kw_connection_step(c);
@@ -118,7 +118,7 @@ static void fail(kw_connection *c, kw_status status, kw_error *error) {
     c->redial_at =
         now_of(c) + kw_loop_backoff(&c->net->loop, kw_net_option(c->net, KW_OPT_RECONNECT_BACKOFF_MS),
                                     kw_net_option(c->net, KW_OPT_RECONNECT_BACKOFF_MAX_MS), c->failures);
-    if (error->status == KW_ERR_AUTH || (c->state == KW_LOGGING_IN && error->broker_code && !c->was_ready))
+    if (error->status == KW_ERR_AUTH || (c->state == KW_LOGGING_IN && error->broker_code && !second_chance))
         c->redial_at = KW_MAX(c->redial_at, now_of(c) + REFUSED_PAUSE_MS);
     hang_up(c, error);
     if (!idle) c->changed(c, error);
