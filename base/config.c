@@ -209,6 +209,11 @@ void kw_config_warn_unused(const kw_config *config, unsigned scopes) {
         if (config->idle_given[i])
             list_name(list, i >= KW_IDLE_OPTIONS_MAX, KW_KAFKA_PREFIX,
                       kw_option_idle_at(i % KW_IDLE_OPTIONS_MAX));
+    if (config->token_callback && !(kw_config_security(config) & KW_USES_LOGIN) &&
+        !given_for_sink(config, KW_OPT_SECURITY_PROTOCOL)) {
+        list_name(list, false, "", "the token callback");
+        lacking |= KW_USES_LOGIN;
+    }
     if (*list)
         kw_log(&config->logger, KW_LOG_WARNING, "these options have no effect here: %s%s", list,
                lacking & KW_USES_LOGIN ? "; a login needs kafka.security.protocol SASL_SSL or SASL_PLAINTEXT"

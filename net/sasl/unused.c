@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/option.h"
 #include "base/text.h"
+#include "net/token/oauth.h"
 
 #define LOGIN_USES \
     "sasl.mechanism sasl.jaas.config java.security.auth.login.config databricks.serviceCredential"
@@ -32,6 +33,8 @@ void kw_login_warn_unused(const kw_login *login, const kw_issuer *issuer) {
     for (size_t i = 0; i < login->jaas.count; i++)
         if (!used(login, issuer, login->jaas.options[i].name))
             kw_error_append(&list, ", JAAS %.40s", login->jaas.options[i].name);
+    if (login->net->config->token_callback && issuer != &kw_callback_issuer)
+        kw_error_append(&list, ", the token callback");
     if (*list.message)
         kw_log(login->net->logger, KW_LOG_WARNING, "these options have no effect on this %s login: %s",
                login->mechanism ? login->mechanism->name : "service credential's",

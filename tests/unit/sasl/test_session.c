@@ -174,6 +174,8 @@ Test(session, options_that_the_login_does_not_use_are_listed) {
               NULL);
     cr_expect_str_eq(
         t.warning, "these options have no effect on this PLAIN login: kafka.sasl.oauthbearer.scope, JAAS x");
+    configure("sasl.mechanism=PLAIN" PENCIL, "token");
+    cr_expect(strstr(t.warning, "the token callback"), "%s", t.warning);
 }
 
 Test(session, a_mechanism_that_is_not_offered_is_explained) {
