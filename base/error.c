@@ -67,6 +67,8 @@ const char *kw_status_name(kw_status status) {
         NAME(KW_ERR_BROKER);
         NAME(KW_ERR_UNSUPPORTED);
         NAME(KW_ERR_CHECKPOINT);
+        NAME(KW_ERR_FENCED);
+        NAME(KW_ERR_OUTCOME_UNKNOWN);
     }
 #undef NAME
     return "unknown status";

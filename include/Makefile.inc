@@ -13,4 +13,5 @@ pkginclude_HEADERS = \
 	include/kwire/record.h \
 	include/kwire/sink.h \
 	include/kwire/system.h \
+	include/kwire/transaction.h \
 	include/kwire/writer.h

@@ -1,7 +1,10 @@
 
 libkwire_la_SOURCES += \
+	proto/add_offsets_to_txn.c proto/add_offsets_to_txn.h \
+	proto/add_partitions_to_txn.c proto/add_partitions_to_txn.h \
 	proto/api.c proto/api.h \
 	proto/api_versions.c proto/api_versions.h \
+	proto/end_txn.c proto/end_txn.h \
 	proto/errors.c proto/errors.def proto/errors.h \
 	proto/fetch.c proto/fetch.h \
 	proto/find_coordinator.c proto/find_coordinator.h \
@@ -12,9 +15,10 @@ libkwire_la_SOURCES += \
 	proto/offset_commit.c proto/offset_commit.h \
 	proto/offset_fetch.c proto/offset_fetch.h \
 	proto/offset_for_leader_epoch.c proto/offset_for_leader_epoch.h \
+	proto/produce.c proto/produce.h \
 	proto/sasl_authenticate.c proto/sasl_authenticate.h \
 	proto/sasl_handshake.c proto/sasl_handshake.h \
-	proto/produce.c proto/produce.h \
+	proto/txn_offset_commit.c proto/txn_offset_commit.h \
 	proto/wire.c proto/wire.h
 
 libkwire_la_SOURCES += \

@@ -102,7 +102,8 @@ void kw_builder_finish(const kw_builder *builder, uint8_t *batch, kw_batch_stamp
     kw_store_be32(batch + KW_ENTRY_LENGTH, (uint32_t)(builder->size - KW_ENTRY_PREFIX));
     kw_store_be32(batch + KW_BATCH_LEADER_EPOCH, (uint32_t)-1);
     batch[KW_ENTRY_MAGIC] = 2;
-    kw_store_be16(batch + KW_BATCH_ATTRIBUTES, (uint16_t)builder->codec);
+    kw_store_be16(batch + KW_BATCH_ATTRIBUTES,
+                  (uint16_t)(builder->codec | (stamp.transactional ? KW_ATTRIBUTE_TRANSACTIONAL : 0U)));
     kw_store_be32(batch + KW_BATCH_LAST_OFFSET_DELTA, (uint32_t)(builder->count - 1));
     kw_store_be64(batch + KW_BATCH_BASE_TIMESTAMP, (uint64_t)builder->first_timestamp);
     kw_store_be64(batch + KW_BATCH_MAX_TIMESTAMP, (uint64_t)builder->max_timestamp);

@@ -37,6 +37,7 @@ typedef struct kw_batch_stamp {
     int64_t producer_id; /* All three are -1 without idempotence. */
     int16_t producer_epoch;
     int32_t base_sequence;
+    bool transactional;
 } kw_batch_stamp;
 
 /* Writes the header and the checksum. May be called again with another stamp. */

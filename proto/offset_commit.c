@@ -41,10 +41,14 @@ static void response_topic(kw_wire *wire, void *value) {
     kw_wire_no_tags(wire);
 }
 
+void kw_offset_commit_results(kw_wire *wire, kw_offset_commit_response *response) {
+    kw_wire_array(wire, KW_ARRAY(response->topics, response->topic_count), response_topic);
+}
+
 static void response_body(kw_wire *wire, void *value) {
     kw_offset_commit_response *response = value;
     if (wire->version >= 3) kw_wire_i32(wire, &response->throttle_time_ms);
-    kw_wire_array(wire, KW_ARRAY(response->topics, response->topic_count), response_topic);
+    kw_offset_commit_results(wire, response);
     kw_wire_no_tags(wire);
 }
 

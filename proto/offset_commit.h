@@ -46,4 +46,7 @@ typedef struct {
     size_t topic_count;
 } kw_offset_commit_response;
 
+/* The topics of a response, which TxnOffsetCommit has too. */
+void kw_offset_commit_results(kw_wire *wire, kw_offset_commit_response *response);
+
 #endif

@@ -45,6 +45,8 @@ typedef enum kw_status {
     KW_ERR_BROKER = -14,      /**< A broker refused for another reason: see `broker_code`. */
     KW_ERR_UNSUPPORTED = -15, /**< This build, or that broker, lacks what was asked for. */
     KW_ERR_CHECKPOINT = -16,  /**< A checkpoint is damaged or in use. */
+    KW_ERR_FENCED = -17, /**< Another producer took the transactional id, or the transaction timed out. */
+    KW_ERR_OUTCOME_UNKNOWN = -18, /**< A transaction may or may not have been committed. */
 } kw_status;
 
 /**

@@ -15,6 +15,7 @@
 #include <kwire/record.h>
 #include <kwire/sink.h>
 #include <kwire/system.h>
+#include <kwire/transaction.h>
 #include <kwire/writer.h>
 
 #endif

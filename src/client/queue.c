@@ -97,7 +97,7 @@ kw_bytes kw_queue_send(kw_queue *q, kw_batch *batch, kw_link *route) {
         q->next_sequence = sequence_after(batch);
     }
     kw_builder_finish(&batch->builder, batch->block.data,
-                      (kw_batch_stamp){q->identity.id, q->identity.epoch, batch->sequence});
+                      (kw_batch_stamp){q->identity.id, q->identity.epoch, batch->sequence, false});
     batch->state = KW_BATCH_IN_FLIGHT;
     q->in_flight++;
     q->route = route;

@@ -13,15 +13,6 @@
 
 #include <stdio.h>
 
-#define MAKE(s, pointer, count) ((pointer) = kw_arena_alloc(&(s)->arena, count, sizeof *(pointer)))
-
-/* One request as it is being answered. */
-typedef struct {
-    sim *s;
-    const sim_request *request;
-    const sim_fault *fault;
-} exchange;
-
 const kw_api *sim_api_of(int key) {
     switch (key) {
     case SIM_PRODUCE: return &kw_produce_api;
@@ -37,8 +28,7 @@ const kw_api *sim_api_of(int key) {
     }
 }
 
-/* By name, or by id if the request gave no name. */
-static sim_topic *find_topic(sim *s, kw_bytes name, kw_uuid id) {
+sim_topic *sim_find_topic(sim *s, kw_bytes name, kw_uuid id) {
     for (sim_topic *topic = s->topics; topic < s->topics + SIM_TOPICS_MAX; topic++)
         if (topic->name[0] &&
             (name.size ? kw_bytes_equal(name, kw_bytes_of(topic->name)) : kw_uuid_equal(id, topic->id)))
@@ -46,8 +36,7 @@ static sim_topic *find_topic(sim *s, kw_bytes name, kw_uuid id) {
     return NULL;
 }
 
-/* Why this broker will not serve a partition to a client that believes in `epoch`, or 0. */
-static int16_t refusal(exchange x, const sim_topic *topic, bool by_id, int32_t index, int32_t epoch) {
+int16_t sim_refusal(sim_exchange x, const sim_topic *topic, bool by_id, int32_t index, int32_t epoch) {
     if (x.fault->error && !x.fault->after) return x.fault->error;
     if (!topic && by_id) return KW_E_UNKNOWN_TOPIC_ID;
     if (!topic || (size_t)index >= topic->partition_count) return KW_E_UNKNOWN_TOPIC_OR_PARTITION;
@@ -57,7 +46,7 @@ static int16_t refusal(exchange x, const sim_topic *topic, bool by_id, int32_t i
     return p->leader == x.request->broker ? 0 : KW_E_NOT_LEADER_OR_FOLLOWER;
 }
 
-static void *api_versions(exchange x) {
+static void *api_versions(sim_exchange x) {
     kw_api_versions_response *out;
     MAKE(x.s, out, 1)->finalized_features_epoch = -1;
     bool too_new = x.request->version > x.s->apis[SIM_API_VERSIONS].max_version;
@@ -73,14 +62,14 @@ static void *api_versions(exchange x) {
     return out;
 }
 
-static void *init_producer_id(exchange x) {
+static void *init_producer_id(sim_exchange x) {
     kw_init_producer_id_response *out;
     MAKE(x.s, out, 1)->error_code = x.fault->error;
     out->producer_id = x.fault->error ? -1 : x.s->next_producer_id++;
     return out;
 }
 
-static void describe(exchange x, const sim_topic *topic, kw_metadata_response_topic *out) {
+static void describe(sim_exchange x, const sim_topic *topic, kw_metadata_response_topic *out) {
     *out = (kw_metadata_response_topic){topic->error, kw_bytes_of(topic->name), .topic_id = topic->id};
     out->partition_count = topic->error ? 0 : topic->partition_count;
     MAKE(x.s, out->partitions, out->partition_count);
@@ -94,8 +83,8 @@ static void describe(exchange x, const sim_topic *topic, kw_metadata_response_to
     }
 }
 
-static void describe_named(exchange x, kw_bytes name, bool create, kw_metadata_response_topic *out) {
-    const sim_topic *topic = find_topic(x.s, name, (kw_uuid){{0}});
+static void describe_named(sim_exchange x, kw_bytes name, bool create, kw_metadata_response_topic *out) {
+    const sim_topic *topic = sim_find_topic(x.s, name, (kw_uuid){{0}});
     *out = (kw_metadata_response_topic){.error_code = KW_E_UNKNOWN_TOPIC_OR_PARTITION, .name = name};
     if (topic) {
         describe(x, topic, out);
@@ -104,7 +93,7 @@ static void describe_named(exchange x, kw_bytes name, bool create, kw_metadata_r
     }
 }
 
-static void *metadata(exchange x) {
+static void *metadata(sim_exchange x) {
     const kw_metadata_request *in = x.request->body;
     kw_metadata_response *out;
     MAKE(x.s, out, 1)->error_code = x.fault->error;
@@ -140,11 +129,11 @@ static void match_time(void *state, const kw_record *record) {
     search->out->timestamp = record->timestamp;
 }
 
-static void list_offset(exchange x, const kw_list_offsets_request_topic *in, size_t index,
+static void list_offset(sim_exchange x, const kw_list_offsets_request_topic *in, size_t index,
                         kw_list_offsets_response_partition *out) {
-    const sim_topic *topic = find_topic(x.s, in->name, (kw_uuid){{0}});
+    const sim_topic *topic = sim_find_topic(x.s, in->name, (kw_uuid){{0}});
     kw_list_offsets_request_partition asked = in->partitions[index];
-    int16_t error = refusal(x, topic, false, asked.partition_index, asked.current_leader_epoch);
+    int16_t error = sim_refusal(x, topic, false, asked.partition_index, asked.current_leader_epoch);
     for (size_t i = 0; i < index; i++)
         if (in->partitions[i].partition_index == asked.partition_index) error = KW_E_INVALID_REQUEST;
     *out = (kw_list_offsets_response_partition){asked.partition_index, error, -1, -1, -1};
@@ -158,7 +147,7 @@ static void list_offset(exchange x, const kw_list_offsets_request_topic *in, siz
     }
 }
 
-static void *list_offsets(exchange x) {
+static void *list_offsets(sim_exchange x) {
     const kw_list_offsets_request *in = x.request->body;
     kw_list_offsets_response *out;
     MAKE(x.s, out, 1)->topic_count = in->topic_count;
@@ -174,9 +163,9 @@ static void *list_offsets(exchange x) {
 }
 
 static kw_offset_for_leader_epoch_response_partition
-epoch_end(exchange x, kw_bytes name, kw_offset_for_leader_epoch_request_partition asked) {
-    const sim_topic *topic = find_topic(x.s, name, (kw_uuid){{0}});
-    int16_t error = refusal(x, topic, false, asked.partition, asked.current_leader_epoch);
+epoch_end(sim_exchange x, kw_bytes name, kw_offset_for_leader_epoch_request_partition asked) {
+    const sim_topic *topic = sim_find_topic(x.s, name, (kw_uuid){{0}});
+    int16_t error = sim_refusal(x, topic, false, asked.partition, asked.current_leader_epoch);
     const sim_partition *p = error ? NULL : &topic->partitions[asked.partition];
     bool known = p && asked.leader_epoch <= p->epoch;
     return (kw_offset_for_leader_epoch_response_partition){
@@ -184,7 +173,7 @@ epoch_end(exchange x, kw_bytes name, kw_offset_for_leader_epoch_request_partitio
         known ? sim_log_epoch_end(p, asked.leader_epoch) : -1};
 }
 
-static void *epoch_ends(exchange x) {
+static void *epoch_ends(sim_exchange x) {
     const kw_offset_for_leader_epoch_request *in = x.request->body;
     kw_offset_for_leader_epoch_response *out;
     MAKE(x.s, out, 1)->topic_count = in->topic_count;
@@ -198,95 +187,11 @@ static void *epoch_ends(exchange x) {
     return out;
 }
 
-/* `used` is the size of the records in the reply so far. */
-static kw_fetch_response_partition fetch_one(exchange x, const kw_fetch_request_topic *in,
-                                             kw_fetch_request_partition asked, size_t used) {
-    const sim_topic *topic = find_topic(x.s, in->topic, in->topic_id);
-    kw_fetch_response_partition out = {
-        .partition_index = asked.partition,
-        .error_code = refusal(x, topic, !in->topic.size, asked.partition, asked.current_leader_epoch),
-        .diverging_epoch = {-1, -1},
-        .snapshot_id = {-1, -1},
-        .current_leader = KW_NO_LEADER_HINT,
-        .preferred_read_replica = -1,
-    };
-    if (out.error_code) return out;
-    const sim_partition *p = &topic->partitions[asked.partition];
-    if (asked.fetch_offset < p->start || asked.fetch_offset > p->end) {
-        out.error_code = KW_E_OFFSET_OUT_OF_RANGE;
-        return out;
-    }
-    size_t most = (size_t)((const kw_fetch_request *)x.request->body)->max_bytes;
-    size_t limit = KW_MIN(most - KW_MIN(most, used), (size_t)asked.partition_max_bytes);
-    out.records = sim_log_read(p, asked.fetch_offset, limit, used == 0);
-    out.high_watermark = out.last_stable_offset = p->end;
-    out.log_start_offset = p->start;
-    return out;
-}
-
-static void *fetch(exchange x, bool may_wait) {
-    const kw_fetch_request *in = x.request->body;
-    kw_fetch_response *out;
-    MAKE(x.s, out, 1);
-    if (x.fault->throttle_ms) return out;
-    MAKE(x.s, out->topics, out->topic_count = in->topic_count);
-    size_t used = 0;
-    for (size_t t = 0; t < in->topic_count; t++) {
-        const kw_fetch_request_topic *asked = &in->topics[t];
-        kw_fetch_response_topic *topic = &out->topics[t];
-        *topic = (kw_fetch_response_topic){asked->topic, asked->topic_id, NULL, asked->partition_count};
-        MAKE(x.s, topic->partitions, topic->partition_count);
-        for (size_t i = 0; i < topic->partition_count; i++) {
-            topic->partitions[i] = fetch_one(x, asked, asked->partitions[i], used);
-            used += topic->partitions[i].records.size;
-            if (topic->partitions[i].error_code) may_wait = false;
-        }
-    }
-    return may_wait && used < (size_t)in->min_bytes ? NULL : out;
-}
-
-static kw_produce_response_partition produce_one(exchange x, const kw_produce_request_topic *in,
-                                                 kw_produce_request_partition given) {
-    sim_topic *topic = find_topic(x.s, in->name, in->topic_id);
-    kw_produce_response_partition out = {
-        .index = given.index,
-        .error_code = refusal(x, topic, !in->name.size, given.index, -1),
-        .base_offset = -1,
-        .log_append_time_ms = -1,
-        .log_start_offset = -1,
-        .current_leader = KW_NO_LEADER_HINT,
-    };
-    if (out.error_code) return out;
-    sim_partition *p = &topic->partitions[given.index];
-    out.log_start_offset = p->start;
-    out.error_code = KW_E_MESSAGE_TOO_LARGE;
-    if (given.records.size <= topic->batch_size_max)
-        out.error_code = sim_log_produce(p, given.records, &out.base_offset);
-    if (!out.error_code) out.error_code = x.fault->error;
-    return out;
-}
-
-static void *produce(exchange x) {
-    const kw_produce_request *in = x.request->body;
-    kw_produce_response *out;
-    MAKE(x.s, out, 1)->topic_count = in->topic_count;
-    MAKE(x.s, out->topics, in->topic_count);
-    for (size_t t = 0; t < in->topic_count; t++) {
-        const kw_produce_request_topic *given = &in->topics[t];
-        kw_produce_response_topic *topic = &out->topics[t];
-        *topic = (kw_produce_response_topic){given->name, given->topic_id, NULL, given->partition_count};
-        MAKE(x.s, topic->partitions, topic->partition_count);
-        for (size_t i = 0; i < topic->partition_count; i++)
-            topic->partitions[i] = produce_one(x, given, given->partitions[i]);
-    }
-    return out;
-}
-
 void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, bool may_wait) {
-    exchange x = {s, request, fault};
+    sim_exchange x = {s, request, fault};
     switch (request->api) {
-    case SIM_PRODUCE: return produce(x);
-    case SIM_FETCH: return fetch(x, may_wait);
+    case SIM_PRODUCE: return sim_produce(x);
+    case SIM_FETCH: return sim_fetch(x, may_wait);
     case SIM_LIST_OFFSETS: return list_offsets(x);
     case SIM_METADATA: return metadata(x);
     case SIM_OFFSET_FOR_LEADER_EPOCH: return epoch_ends(x);

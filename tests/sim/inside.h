@@ -41,6 +41,24 @@ kw_time sim_serve(sim *s, sim_file *socket);
 /* The kw_api for a key, or NULL. */
 const kw_api *sim_api_of(int key);
 
+#define MAKE(s, pointer, count) ((pointer) = kw_arena_alloc(&(s)->arena, count, sizeof *(pointer)))
+
+/* One request as it is being answered. */
+typedef struct {
+    sim *s;
+    const sim_request *request;
+    const sim_fault *fault;
+} sim_exchange;
+
+/* By name, or by id if the request gave no name. */
+sim_topic *sim_find_topic(sim *s, kw_bytes name, kw_uuid id);
+
+/* Why this broker will not serve a partition to a client that believes in `epoch`, or 0. */
+int16_t sim_refusal(sim_exchange x, const sim_topic *topic, bool by_id, int32_t index, int32_t epoch);
+
+void *sim_produce(sim_exchange x);
+void *sim_fetch(sim_exchange x, bool may_wait);
+
 /* The response to a request, from the arena. NULL if a Fetch `may_wait` and has too little so far. */
 void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, bool may_wait);
 

@@ -103,7 +103,7 @@ void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_c
         kw_free(NULL, scratch.data);
         kw_compressor_free(compressor);
     }
-    kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1});
+    kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1, false});
     store(p, (kw_bytes){batch, builder.size});
     kw_free(NULL, batch);
 }

@@ -1,6 +1,9 @@
 #include "tests/wire/layout.h"
 
+#include "proto/add_offsets_to_txn.h"
+#include "proto/add_partitions_to_txn.h"
 #include "proto/api_versions.h"
+#include "proto/end_txn.h"
 #include "proto/fetch.h"
 #include "proto/find_coordinator.h"
 #include "proto/init_producer_id.h"
@@ -12,6 +15,7 @@
 #include "proto/produce.h"
 #include "proto/sasl_authenticate.h"
 #include "proto/sasl_handshake.h"
+#include "proto/txn_offset_commit.h"
 
 /* Names, types and places all come from the structs, so a table cannot give a field another's name. */
 /* clang-format off */
@@ -329,6 +333,59 @@ static const layout_field offset_for_leader_epoch_response[] = {
     FIELD(throttle_time_ms), ARRAY(topics, topic_count, offset_for_leader_epoch_response_topic), {0}};
 #undef OWNER
 
+#define OWNER kw_add_offsets_to_txn_request
+static const layout_field add_offsets_to_txn_request[] = {
+    FIELD(transactional_id), FIELD(producer_id), FIELD(producer_epoch), FIELD(group_id), {0}};
+#undef OWNER
+
+#define OWNER kw_add_offsets_to_txn_response
+static const layout_field add_offsets_to_txn_response[] = {
+    FIELD(throttle_time_ms), FIELD(error_code), {0}};
+#undef OWNER
+
+#define OWNER kw_add_partitions_to_txn_request_topic
+static const layout_field add_partitions_to_txn_request_topic[] = {
+    FIELD(name), ARRAY(partitions, partition_count, NULL), {0}};
+#undef OWNER
+
+#define OWNER kw_add_partitions_to_txn_request
+static const layout_field add_partitions_to_txn_request[] = {
+    FIELD(transactional_id), FIELD(producer_id), FIELD(producer_epoch),
+    ARRAY(topics, topic_count, add_partitions_to_txn_request_topic), {0}};
+#undef OWNER
+
+#define OWNER kw_add_partitions_to_txn_response_partition
+static const layout_field add_partitions_to_txn_response_partition[] = {
+    FIELD(partition_index), FIELD(partition_error_code), {0}};
+#undef OWNER
+
+#define OWNER kw_add_partitions_to_txn_response_topic
+static const layout_field add_partitions_to_txn_response_topic[] = {
+    FIELD(name), ARRAY(partitions, partition_count, add_partitions_to_txn_response_partition), {0}};
+#undef OWNER
+
+#define OWNER kw_add_partitions_to_txn_response
+static const layout_field add_partitions_to_txn_response[] = {
+    FIELD(throttle_time_ms), ARRAY(topics, topic_count, add_partitions_to_txn_response_topic), {0}};
+#undef OWNER
+
+#define OWNER kw_end_txn_request
+static const layout_field end_txn_request[] = {
+    FIELD(transactional_id), FIELD(producer_id), FIELD(producer_epoch), FIELD(committed), {0}};
+#undef OWNER
+
+#define OWNER kw_end_txn_response
+static const layout_field end_txn_response[] = {
+    FIELD(throttle_time_ms), FIELD(error_code), FIELD(producer_id), FIELD(producer_epoch), {0}};
+#undef OWNER
+
+#define OWNER kw_txn_offset_commit_request
+static const layout_field txn_offset_commit_request[] = {
+    FIELD(transactional_id), FIELD(group_id), FIELD(producer_id), FIELD(producer_epoch),
+    FIELD(generation_id_or_member_epoch), FIELD(member_id), FIELD(group_instance_id),
+    ARRAY(topics, topic_count, offset_commit_request_topic), {0}};
+#undef OWNER
+
 #define OWNER kw_produce_request_partition
 static const layout_field produce_request_partition[] = {
     FIELD(index), FIELD(records), {0}};
@@ -375,6 +432,10 @@ const layout layouts[] = {
     {&kw_find_coordinator_api, find_coordinator_request, find_coordinator_response},
     {&kw_sasl_handshake_api, sasl_handshake_request, sasl_handshake_response},
     {&kw_sasl_authenticate_api, sasl_authenticate_request, sasl_authenticate_response},
+    {&kw_add_offsets_to_txn_api, add_offsets_to_txn_request, add_offsets_to_txn_response},
+    {&kw_add_partitions_to_txn_api, add_partitions_to_txn_request, add_partitions_to_txn_response},
+    {&kw_end_txn_api, end_txn_request, end_txn_response},
+    {&kw_txn_offset_commit_api, txn_offset_commit_request, offset_commit_response},
     {&kw_init_producer_id_api, init_producer_id_request, init_producer_id_response},
     {&kw_list_offsets_api, list_offsets_request, list_offsets_response},
     {&kw_metadata_api, metadata_request, metadata_response},

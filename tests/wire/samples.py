@@ -19,6 +19,12 @@ RENAMED = {
     "PartitionData": "partitions",
     "PartitionResponses": "partitions",
     "ForgottenTopicsData": "forgotten_topics",
+    "V3AndBelowTransactionalId": "transactional_id",
+    "V3AndBelowProducerId": "producer_id",
+    "V3AndBelowProducerEpoch": "producer_epoch",
+    "V3AndBelowTopics": "topics",
+    "ResultsByTopicV3AndBelow": "topics",
+    "ResultsByPartition": "partitions",
 }
 
 STYLES = ["full", "nulls", "empty", "untagged", "long", "many", *["mixed"] * 6]

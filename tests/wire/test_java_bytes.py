@@ -19,7 +19,10 @@ from rig import compile_java
 from rig.support import TOP, kafka_script
 
 SPOKEN = {
+    "AddOffsetsToTxn": range(0, 5),
+    "AddPartitionsToTxn": range(0, 4),
     "ApiVersions": range(0, 4),
+    "EndTxn": range(0, 6),
     "Fetch": range(4, 17),
     "FindCoordinator": range(1, 5),
     "InitProducerId": range(0, 6),
@@ -31,6 +34,7 @@ SPOKEN = {
     "Produce": range(3, 14),
     "SaslAuthenticate": range(0, 3),
     "SaslHandshake": range(1, 2),
+    "TxnOffsetCommit": range(0, 6),
 }
 MESSAGES = [(api, side) for api in SPOKEN for side in ("request", "response")]
 

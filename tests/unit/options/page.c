@@ -23,7 +23,7 @@ static const char other_clients[] =
     "- librdkafka's spellings of the settings above, such as `compression.codec` and `fetch.wait.max.ms`, "
     "are aliases.\n"
     "- A setting that would change results or security is refused with the reason: `auto.offset.reset`,\n"
-    "  `enable.auto.commit`, serializers, interceptors, partitioners, `transactional.id`, TLS engines\n"
+    "  `enable.auto.commit`, serializers, interceptors, partitioners, TLS engines\n"
     "  and login classes.\n"
     "- The rest, such as `group.instance.id` and `session.timeout.ms`, are accepted. One warning lists them "
     "as having "

@@ -160,7 +160,6 @@ Test(config, what_would_change_results_or_security_is_refused_without_its_value)
         {"kafka.key.serializer", "bytes"},
         {"kafka.partitioner.class", "Java client"},
         {"kafka.partitioner", "murmur2_random"},
-        {"kafka.transactional.id", "transactions"},
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
         expect_refusal(kw_config_set(config, cases[i][0], "hunter2", &err), cases[i][1]);

@@ -161,7 +161,7 @@ Test(java, the_builder_writes_the_same_bytes) {
         kw_builder_append(&builder, batch, &(kw_message){.key = BYTES("key"), .value = BYTES("value")}, TIME);
         if (copied) kw_builder_append_record(&builder, batch, &copy);
         if (!copied) kw_builder_append(&builder, batch, &second, TIME + MONTH);
-        kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1});
+        kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1, false});
         /* Java's batch has a third record, after a gap. */
         cr_expect_arr_eq(batch + KW_BATCH_BASE_TIMESTAMP, sample.data + KW_BATCH_BASE_TIMESTAMP,
                          KW_BATCH_COUNT - KW_BATCH_BASE_TIMESTAMP);

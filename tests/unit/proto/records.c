@@ -65,7 +65,7 @@ kw_buffer batch_of_values(kw_codec codec, size_t count, size_t size) {
         kw_compressor_free(compressor);
     }
     cr_assert_eq(builder.codec, codec);
-    kw_builder_finish(&builder, batch.data, (kw_batch_stamp){-1, -1, -1});
+    kw_builder_finish(&builder, batch.data, (kw_batch_stamp){-1, -1, -1, false});
     batch.size = builder.size;
     return batch;
 }
@@ -75,7 +75,7 @@ kw_buffer batch_of_body(kw_codec codec, kw_bytes body, int32_t count, int32_t la
     kw_builder builder = {.size = KW_BATCH_HEADER_SIZE + body.size, .count = 1, .codec = codec};
     memcpy(kw_buffer_reserve(&batch, builder.size) + KW_BATCH_HEADER_SIZE, body.data, body.size);
     batch.size = builder.size;
-    kw_builder_finish(&builder, batch.data, (kw_batch_stamp){-1, -1, -1});
+    kw_builder_finish(&builder, batch.data, (kw_batch_stamp){-1, -1, -1, false});
     kw_store_be32(batch.data + KW_BATCH_COUNT, (uint32_t)count);
     kw_store_be32(batch.data + KW_BATCH_LAST_OFFSET_DELTA, (uint32_t)last_offset_delta);
     kw_bytes covered = {batch.data + KW_BATCH_ATTRIBUTES, batch.size - KW_BATCH_ATTRIBUTES};

@@ -210,7 +210,7 @@ TEST_EACH_CODEC(builder, leaves_records_plain_that_would_not_shrink) {
     kw_compressor *compressor = codec ? kw_compressor_new(NULL, codec, 1) : NULL;
     if (compressor) kw_builder_compress(&builder, batch, compressor, (kw_block){scratch, sizeof scratch});
     kw_compressor_free(compressor);
-    kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1});
+    kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1, false});
     cr_expect_eq(builder.codec, KW_CODEC_NONE);
     cr_expect_str_eq(read_set((kw_bytes){batch, builder.size}, (reading){0}).text, "0 0@-1 null=v\n");
 }
