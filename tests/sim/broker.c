@@ -1,14 +1,21 @@
 /* What a broker answers to each API. */
+#include "proto/add_offsets_to_txn.h"
+#include "proto/add_partitions_to_txn.h"
 #include "proto/api_versions.h"
+#include "proto/end_txn.h"
 #include "proto/errors.h"
 #include "proto/fetch.h"
+#include "proto/find_coordinator.h"
 #include "proto/init_producer_id.h"
 #include "proto/list_offsets.h"
 #include "proto/metadata.h"
+#include "proto/offset_commit.h"
+#include "proto/offset_fetch.h"
 #include "proto/offset_for_leader_epoch.h"
 #include "proto/produce.h"
 #include "proto/sasl_authenticate.h"
 #include "proto/sasl_handshake.h"
+#include "proto/txn_offset_commit.h"
 #include "tests/sim/inside.h"
 
 #include <stdio.h>
@@ -22,6 +29,13 @@ const kw_api *sim_api_of(int key) {
     case SIM_OFFSET_FOR_LEADER_EPOCH: return &kw_offset_for_leader_epoch_api;
     case SIM_API_VERSIONS: return &kw_api_versions_api;
     case SIM_INIT_PRODUCER_ID: return &kw_init_producer_id_api;
+    case SIM_OFFSET_COMMIT: return &kw_offset_commit_api;
+    case SIM_OFFSET_FETCH: return &kw_offset_fetch_api;
+    case SIM_FIND_COORDINATOR: return &kw_find_coordinator_api;
+    case SIM_ADD_PARTITIONS_TO_TXN: return &kw_add_partitions_to_txn_api;
+    case SIM_ADD_OFFSETS_TO_TXN: return &kw_add_offsets_to_txn_api;
+    case SIM_END_TXN: return &kw_end_txn_api;
+    case SIM_TXN_OFFSET_COMMIT: return &kw_txn_offset_commit_api;
     case SIM_SASL_HANDSHAKE: return &kw_sasl_handshake_api;
     case SIM_SASL_AUTHENTICATE: return &kw_sasl_authenticate_api;
     default: return NULL;
@@ -59,14 +73,19 @@ static void *api_versions(sim_exchange x) {
             out->api_keys[out->api_key_count++] =
                 (kw_api_versions_response_key){(int16_t)key, api->min_version, api->max_version};
     }
+    int16_t level = x.s->transaction_version;
+    if (level == 0) return out;
+    out->finalized_features_epoch = 1;
+    *MAKE(x.s, out->finalized_features, out->finalized_feature_count = 1) =
+        (kw_api_versions_response_finalized_feature){kw_bytes_of("transaction.version"), level, level};
     return out;
 }
 
-static void *init_producer_id(sim_exchange x) {
-    kw_init_producer_id_response *out;
-    MAKE(x.s, out, 1)->error_code = x.fault->error;
-    out->producer_id = x.fault->error ? -1 : x.s->next_producer_id++;
-    return out;
+const char *sim_host_of(sim *s, int32_t broker) {
+    if (s->brokers[broker].advertised) return s->brokers[broker].advertised;
+    char *name;
+    (void)snprintf(MAKE(s, name, 16), 16, "b%" PRId32, broker);
+    return name;
 }
 
 static void describe(sim_exchange x, const sim_topic *topic, kw_metadata_response_topic *out) {
@@ -100,12 +119,9 @@ static void *metadata(sim_exchange x) {
     out->cluster_id = kw_bytes_of(x.s->cluster_id);
     MAKE(x.s, out->brokers, SIM_BROKERS_MAX);
     for (int32_t id = x.s->broker_count; id > 0; id--) {
-        const sim_broker *broker = &x.s->brokers[id];
-        char *name;
-        (void)snprintf(MAKE(x.s, name, 16), 16, "b%" PRId32, id);
-        if (!broker->unlisted)
-            out->brokers[out->broker_count++] = (kw_node_endpoint){
-                id, kw_bytes_of(broker->advertised ? broker->advertised : name), .port = SIM_PORT};
+        if (!x.s->brokers[id].unlisted)
+            out->brokers[out->broker_count++] =
+                (kw_node_endpoint){id, kw_bytes_of(sim_host_of(x.s, id)), .port = SIM_PORT};
     }
     if (x.fault->omit) return out;
     MAKE(x.s, out->topics, in->topic_count + SIM_TOPICS_MAX);
@@ -196,7 +212,14 @@ void *sim_answer(sim *s, const sim_request *request, const sim_fault *fault, boo
     case SIM_METADATA: return metadata(x);
     case SIM_OFFSET_FOR_LEADER_EPOCH: return epoch_ends(x);
     case SIM_API_VERSIONS: return api_versions(x);
-    case SIM_INIT_PRODUCER_ID: return init_producer_id(x);
+    case SIM_INIT_PRODUCER_ID: return sim_init_producer_id(x);
+    case SIM_OFFSET_COMMIT: return sim_offset_commit(x);
+    case SIM_OFFSET_FETCH: return sim_offset_fetch(x);
+    case SIM_FIND_COORDINATOR: return sim_find_coordinator(x);
+    case SIM_ADD_PARTITIONS_TO_TXN: return sim_add_partitions(x);
+    case SIM_ADD_OFFSETS_TO_TXN: return sim_add_offsets(x);
+    case SIM_END_TXN: return sim_end_transaction(x);
+    case SIM_TXN_OFFSET_COMMIT: return sim_txn_offset_commit(x);
     default: sim_abort(s, "no answer to API %d", (int)request->api);
     }
 }

@@ -26,8 +26,10 @@ typedef struct sim_file {
     kw_time session_end, renewed_at; /* 0 before the first login, and before the first renewal. */
 
     bool serving; /* The first request has been seen, and given its fault. */
+    bool held;    /* An orphan made for one request that is kept back. */
+    bool timer;   /* An orphan that never had a client, by which the coordinators get their turn. */
     sim_fault fault;
-    kw_time muted_until, serve_at, poll_until;
+    kw_time arrived, muted_until, serve_at, poll_until;
 } sim_file;
 
 sim_file *sim_file_new(sim *s, sim_file_kind kind);
@@ -68,13 +70,69 @@ static inline bool sim_is_login(int key) { return key == SIM_SASL_HANDSHAKE || k
 bool sim_login_admits(sim *s, const sim_file *socket, sim_api api);
 void *sim_login_answer(sim *s, sim_file *socket, const sim_request *request);
 
-/* Appends a producer's batch under the broker's rules. Returns an error code. */
-int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset);
+/* Appends a producer's batch under the broker's rules. Returns an error code: `if_unknown`, which may be 0,
+ * for a stranger in mid-sequence. */
+int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int16_t if_unknown, int64_t *offset);
 
 /* The offset of the first batch of a later epoch, or the log's end. */
 int64_t sim_log_epoch_end(const sim_partition *p, int32_t epoch);
 
 /* Up to `limit` bytes from the batch that holds `offset`, cut anywhere; with `whole_first`, one at least. */
 kw_bytes sim_log_read(const sim_partition *p, int64_t offset, size_t limit, bool whole_first);
+
+/* Coordinators */
+
+#define SIM_NOBODY ((sim_identity){-1, -1})
+
+static inline bool sim_same(sim_identity a, sim_identity b) { return a.id == b.id && a.epoch == b.epoch; }
+
+static inline void sim_name_copy(char out[SIM_NAME_SIZE], kw_bytes name) {
+    assert(name.size < SIM_NAME_SIZE);
+    if (name.size) memcpy(out, name.data, name.size);
+    out[name.size] = '\0';
+}
+
+/* The name that a broker advertises. */
+const char *sim_host_of(sim *s, int32_t broker);
+
+/* Why this broker will not act as that coordinator, or 0. */
+int16_t sim_coordinator_refusal(sim_exchange x, const sim_coordinator *coordinator);
+
+void *sim_find_coordinator(sim_exchange x);
+void *sim_init_producer_id(sim_exchange x);
+void *sim_add_partitions(sim_exchange x);
+void *sim_add_offsets(sim_exchange x);
+void *sim_end_transaction(sim_exchange x);
+void *sim_offset_commit(sim_exchange x);
+void *sim_txn_offset_commit(sim_exchange x);
+void *sim_offset_fetch(sim_exchange x);
+
+/* Sees each EndTxn as it arrives, whether or not it will be served. */
+void sim_note_verdict(sim *s, const sim_request *request);
+
+sim_transaction *sim_find_transaction(sim *s, kw_bytes name);
+
+static inline unsigned sim_transaction_bit(const sim *s, const sim_transaction *t) {
+    return 1U << (t - s->transactions);
+}
+
+/* Whether the request has the version `since` which its API belongs to v2 transactions. */
+bool sim_speaks_v2(sim_exchange x, int16_t since);
+
+/* These three take NULL for an unknown transactional id, and return an error code. The last is for a write.
+ */
+int16_t sim_transaction_stranger(const sim_transaction *t, sim_identity sender);
+int16_t sim_transaction_open(sim_exchange x, sim_transaction *t, sim_identity sender, bool v2);
+int16_t sim_transaction_admit(sim_exchange x, sim_transaction *t, sim_identity sender, bool v2, bool added);
+
+void sim_transaction_bump(sim *s, sim_transaction *t);
+void sim_transaction_decide(sim *s, sim_transaction *t, bool committed);
+
+/* Aborts under a new epoch, as for a timeout or a successor. */
+void sim_transaction_fence(sim *s, sim_transaction *t);
+void sim_settle_offsets(sim *s, int64_t producer_id, bool committed);
+
+/* Times transactions out and writes their markers. Returns when more is due. */
+kw_time sim_run_transactions(sim *s);
 
 #endif

@@ -1,6 +1,7 @@
 /* A partition's stored batches, and the broker's rules for idempotent producers. */
 #include "base/alloc.h"
 #include "proto/batch.h"
+#include "proto/crc.h"
 #include "proto/errors.h"
 #include "proto/raw.h"
 #include "proto/scan.h"
@@ -21,18 +22,23 @@ static int32_t sequence_plus(int32_t sequence, int32_t count) {
     return (int32_t)(((uint32_t)sequence + (uint32_t)count) & INT32_MAX);
 }
 
-/* As from Kafka 2.5, a producer that the partition does not know may start at any sequence. */
-static int16_t store_in_sequence(sim_partition *p, const kw_stored_batch *batch, int64_t *offset) {
+static sim_producer *slot_of(sim_partition *p, int64_t id) {
+    return &p->producers[(size_t)id % KW_COUNT_OF(p->producers)];
+}
+
+static int16_t store_in_sequence(sim_partition *p, const kw_stored_batch *batch, int16_t if_unknown,
+                                 int64_t *offset) {
     int16_t epoch = (int16_t)kw_load_be16(batch->bytes.data + KW_BATCH_PRODUCER_EPOCH);
     int32_t first = (int32_t)kw_load_be32(batch->bytes.data + KW_BATCH_BASE_SEQUENCE);
     int32_t last = sequence_plus(first, batch->count - 1);
-    sim_producer *known = &p->producers[(size_t)batch->producer_id % KW_COUNT_OF(p->producers)];
-    if (known->batch_count == 0 || known->id != batch->producer_id) {
-        *known = (sim_producer){.id = batch->producer_id, .epoch = epoch};
-    } else if (epoch != known->epoch) {
+    sim_producer *known = slot_of(p, batch->producer_id);
+    if (!known->known || known->id != batch->producer_id) {
+        if (first != 0 && if_unknown) return if_unknown;
+        *known = (sim_producer){batch->producer_id, epoch, .known = true};
+    } else if (epoch != known->epoch || known->batch_count == 0) {
         if (epoch < known->epoch) return KW_E_INVALID_PRODUCER_EPOCH;
         if (first != 0) return KW_E_OUT_OF_ORDER_SEQUENCE_NUMBER;
-        *known = (sim_producer){.id = batch->producer_id, .epoch = epoch};
+        *known = (sim_producer){batch->producer_id, epoch, .known = true};
     }
     for (size_t i = 0; i < known->batch_count; i++) {
         if (known->batches[i].first_sequence != first || known->batches[i].last_sequence != last) continue;
@@ -48,13 +54,13 @@ static int16_t store_in_sequence(sim_partition *p, const kw_stored_batch *batch,
     return 0;
 }
 
-int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int64_t *offset) {
+int16_t sim_log_produce(sim_partition *p, kw_bytes bytes, int16_t if_unknown, int64_t *offset) {
     kw_stored_batch batch;
     if (kw_stored_batch_parse(bytes, &batch, NULL) != KW_OK || kw_stored_batch_verify(&batch, NULL) != KW_OK)
         return KW_E_CORRUPT_MESSAGE;
     if (batch.bytes.size != bytes.size || batch.base_offset != 0 || batch.last_offset != batch.count - 1)
         return KW_E_INVALID_RECORD;
-    if (batch.producer_id >= 0) return store_in_sequence(p, &batch, offset);
+    if (batch.producer_id >= 0) return store_in_sequence(p, &batch, if_unknown, offset);
     *offset = store(p, bytes);
     return 0;
 }
@@ -88,7 +94,8 @@ void sim_truncate(sim_partition *p, int64_t offset) {
     memset(p->producers, 0, sizeof p->producers);
 }
 
-void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_codec codec) {
+static void append(sim_partition *p, kw_batch_stamp stamp, const kw_message *messages, size_t count,
+                   kw_codec codec) {
     kw_builder builder = KW_BUILDER_INIT;
     size_t size = builder.size;
     for (size_t i = 0; i < count; i++) size += kw_message_bound(&messages[i]);
@@ -103,9 +110,33 @@ void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_c
         kw_free(NULL, scratch.data);
         kw_compressor_free(compressor);
     }
-    kw_builder_finish(&builder, batch, (kw_batch_stamp){-1, -1, -1, false});
+    kw_builder_finish(&builder, batch, stamp);
     store(p, (kw_bytes){batch, builder.size});
     kw_free(NULL, batch);
+}
+
+void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_codec codec) {
+    append(p, (kw_batch_stamp){-1, -1, -1, false}, messages, count, codec);
+}
+
+void sim_append_transactional(sim_partition *p, int64_t producer_id, const kw_message *messages, size_t count,
+                              kw_codec codec) {
+    append(p, (kw_batch_stamp){producer_id, 0, 0, true}, messages, count, codec);
+}
+
+void sim_append_marker(sim_partition *p, sim_identity producer, bool committed) {
+    const uint8_t key[4] = {0, 0, 0, committed}, value[6] = {0};
+    kw_message marker = {sizeof marker, .key = {key, sizeof key}, .value = {value, sizeof value}};
+    size_t at = p->log.size;
+    append(p, (kw_batch_stamp){producer.id, producer.epoch, -1, true}, &marker, 1, KW_CODEC_NONE);
+    uint8_t *batch = p->log.data + at;
+    batch[KW_BATCH_ATTRIBUTES + 1] |= KW_ATTRIBUTE_CONTROL;
+    kw_store_be32(batch + KW_BATCH_CRC,
+                  kw_crc32c((kw_bytes){batch + KW_BATCH_ATTRIBUTES, p->log.size - at - KW_BATCH_ATTRIBUTES}));
+
+    sim_producer *known = slot_of(p, producer.id);
+    if (!known->known || known->id != producer.id || known->epoch < producer.epoch)
+        *known = (sim_producer){producer.id, producer.epoch, .known = true};
 }
 
 void sim_delete_before(sim_partition *p, int64_t offset) {
@@ -113,7 +144,7 @@ void sim_delete_before(sim_partition *p, int64_t offset) {
     for (size_t i = 0; i < KW_COUNT_OF(p->producers); i++) {
         sim_remembered newest = p->producers[i].batches[0];
         if (newest.offset + newest.last_sequence - newest.first_sequence < offset)
-            p->producers[i].batch_count = 0;
+            p->producers[i].known = false;
     }
 }
 

@@ -1,7 +1,31 @@
 /* What a broker answers to Produce. */
 #include "proto/produce.h"
+#include "proto/batch.h"
 #include "proto/errors.h"
+#include "proto/raw.h"
 #include "tests/sim/inside.h"
+
+/* As from Kafka 2.5, a producer that the partition does not know may start anywhere, except under v2. */
+static int16_t append(sim_exchange x, sim_partition *p, kw_bytes records, int64_t *offset) {
+    kw_bytes name = ((const kw_produce_request *)x.request->body)->transactional_id;
+    int16_t if_unknown = x.s->as_kafka_2_1 ? KW_E_UNKNOWN_PRODUCER_ID : 0;
+    kw_stored_batch batch;
+    if (kw_stored_batch_parse(records, &batch, NULL) != KW_OK) return KW_E_CORRUPT_MESSAGE;
+    if (batch.transactional != (name.data != NULL))
+        sim_abort(x.s, "a batch and its request disagree on being transactional");
+    if (batch.transactional) {
+        sim_transaction *t = sim_find_transaction(x.s, name);
+        sim_identity sender = {batch.producer_id,
+                               (int16_t)kw_load_be16(records.data + KW_BATCH_PRODUCER_EPOCH)};
+        unsigned bit = t ? sim_transaction_bit(x.s, t) : 0;
+        bool v2 = sim_speaks_v2(x, 12);
+        int16_t error = sim_transaction_admit(x, t, sender, v2, p->added_to & bit);
+        if (error) return error;
+        if (v2) p->added_to |= bit;
+        if (v2) if_unknown = KW_E_OUT_OF_ORDER_SEQUENCE_NUMBER;
+    }
+    return sim_log_produce(p, records, if_unknown, offset);
+}
 
 static kw_produce_response_partition produce_one(sim_exchange x, const kw_produce_request_topic *in,
                                                  kw_produce_request_partition given) {
@@ -19,7 +43,7 @@ static kw_produce_response_partition produce_one(sim_exchange x, const kw_produc
     out.log_start_offset = p->start;
     out.error_code = KW_E_MESSAGE_TOO_LARGE;
     if (given.records.size <= topic->batch_size_max)
-        out.error_code = sim_log_produce(p, given.records, &out.base_offset);
+        out.error_code = append(x, p, given.records, &out.base_offset);
     if (!out.error_code) out.error_code = x.fault->error;
     return out;
 }

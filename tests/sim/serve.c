@@ -33,10 +33,33 @@ static sim_request decode(sim *s, const sim_file *socket, int32_t *correlation_i
         (header.api_version < api->min_version || header.api_version > api->max_version))
         sim_abort(s, "API %d came at version %d, which is not on offer", header.api_key, header.api_version);
     *correlation_id = header.correlation_id;
-    return (sim_request){(sim_api)header.api_key, header.api_version, socket->broker, body};
+    return (sim_request){(sim_api)header.api_key,
+                         header.api_version,
+                         socket->broker,
+                         body,
+                         .late = socket->kind == SIM_ORPHAN,
+                         .arrived = socket->arrived};
+}
+
+/* Moves the first request to a connection of its own, whose replies nobody reads. */
+static void hold_back(sim *s, sim_file *socket) {
+    sim_file *held = sim_file_new(s, SIM_ORPHAN);
+    kw_buffer_append(&held->requests, socket->requests.data, 4 + frame_at(socket, 0).size);
+    held->broker = socket->broker;
+    held->held = held->serving = true;
+    held->arrived = s->now;
+    held->poll_until = held->serve_at = s->now + socket->fault.hold_ms;
+    socket->fault = (sim_fault){.ending = socket->fault.ending ? socket->fault.ending : SIM_RESET};
+}
+
+void sim_release_held(sim *s) {
+    for (size_t i = 0; i < s->file_count; i++)
+        if (s->files[i].held) s->files[i].poll_until = s->files[i].serve_at = s->now;
+    sim_sleep(s, 0);
 }
 
 static void begin(sim *s, sim_file *socket) {
+    socket->arrived = s->now;
     sim_request request = decode(s, socket, &(int32_t){0});
     sim_api_state *api = &s->apis[request.api];
     api->count++;
@@ -45,6 +68,8 @@ static void begin(sim *s, sim_file *socket) {
     api->faulty -= api->faulty > 0;
     if (s->hook) s->hook(s, &request, &socket->fault);
     if (!sim_login_admits(s, socket, request.api)) socket->fault = (sim_fault){.ending = SIM_HANG_UP};
+    if (request.api == SIM_END_TXN) sim_note_verdict(s, &request);
+    if (socket->fault.hold_ms) hold_back(s, socket);
     socket->serving = true;
     socket->serve_at = KW_MAX(s->now, socket->muted_until) + s->latency_ms + socket->fault.delay_ms;
     socket->poll_until = socket->serve_at;
@@ -93,6 +118,10 @@ static bool finish(sim *s, sim_file *socket) {
 }
 
 kw_time sim_serve(sim *s, sim_file *socket) {
+    if (socket->timer) {
+        kw_time due = sim_run_transactions(s);
+        return KW_MIN(due, KW_NEVER - 1); /* An orphan with nothing due would be freed. */
+    }
     while (!socket->error && !socket->hung_up && !socket->silent && frame_at(socket, 0).data) {
         if (!socket->serving) begin(s, socket);
         kw_time due = KW_MAX(socket->serve_at, s->brokers[socket->broker].stalled_until);

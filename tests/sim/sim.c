@@ -59,6 +59,11 @@ sim *sim_new(uint64_t seed, int32_t broker_count) {
         .end_of_time = 3 * HOUR_MS,
         .broker_count = broker_count,
         .cluster_id = "simulated",
+        .group_coordinator = {1},
+        .transaction_coordinator = {broker_count},
+        .transaction_version = 2,
+        .marker_delay_ms = 5,
+        .offsets = kw_buffer_make(NULL, SIZE_MAX),
         .latency_ms = 1,
         .files = calloc(FILES_MAX, sizeof *s->files),
         .arena = kw_arena_make(NULL, SIZE_MAX),
@@ -69,7 +74,30 @@ sim *sim_new(uint64_t seed, int32_t broker_count) {
         s->apis[key].max_version = (int16_t)(api ? api->max_version : -1);
     }
     sim_network_init(s);
+    sim_file_new(s, SIM_ORPHAN)->timer = true;
     return s;
+}
+
+void sim_be_kafka_2_1(sim *s) {
+    static const int16_t newest[][2] = {
+        {SIM_PRODUCE, 7},
+        {SIM_FETCH, 10},
+        {SIM_LIST_OFFSETS, 4},
+        {SIM_METADATA, 7},
+        {SIM_OFFSET_COMMIT, 6},
+        {SIM_OFFSET_FETCH, 5},
+        {SIM_FIND_COORDINATOR, 2},
+        {SIM_API_VERSIONS, 2},
+        {SIM_INIT_PRODUCER_ID, 1},
+        {SIM_OFFSET_FOR_LEADER_EPOCH, 2},
+        {SIM_ADD_PARTITIONS_TO_TXN, 1},
+        {SIM_ADD_OFFSETS_TO_TXN, 1},
+        {SIM_END_TXN, 1},
+        {SIM_TXN_OFFSET_COMMIT, 2},
+    };
+    for (size_t i = 0; i < KW_COUNT_OF(newest); i++) s->apis[newest[i][0]].max_version = newest[i][1];
+    s->transaction_version = 0;
+    s->as_kafka_2_1 = true;
 }
 
 sim_file *sim_file_new(sim *s, sim_file_kind kind) {
@@ -94,6 +122,7 @@ void sim_free(sim *s) {
         sim_file_free(file);
     }
     for (size_t i = 0; i < SIM_TOPICS_MAX; i++) sim_delete_topic(&s->topics[i]);
+    kw_buffer_deinit(&s->offsets);
     kw_arena_deinit(&s->arena);
     free(s->files);
     free(s);

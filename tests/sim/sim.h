@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "proto/codec.h"
 #include "proto/wire.h"
+#include "tests/sim/coordinators.h"
 
 #include <kwire/record.h>
 #include <kwire/system.h>
@@ -23,10 +24,17 @@ typedef enum {
     SIM_FETCH = 1,
     SIM_LIST_OFFSETS = 2,
     SIM_METADATA = 3,
+    SIM_OFFSET_COMMIT = 8,
+    SIM_OFFSET_FETCH = 9,
+    SIM_FIND_COORDINATOR = 10,
     SIM_SASL_HANDSHAKE = 17,
     SIM_API_VERSIONS = 18,
     SIM_INIT_PRODUCER_ID = 22,
     SIM_OFFSET_FOR_LEADER_EPOCH = 23,
+    SIM_ADD_PARTITIONS_TO_TXN = 24,
+    SIM_ADD_OFFSETS_TO_TXN = 25,
+    SIM_END_TXN = 26,
+    SIM_TXN_OFFSET_COMMIT = 28,
     SIM_SASL_AUTHENTICATE = 36,
     SIM_API_COUNT = 64,
 } sim_api;
@@ -52,6 +60,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     int16_t epoch;
+    bool known;
     sim_remembered batches[5]; /* Newest first. */
     size_t batch_count;
 } sim_producer;
@@ -62,7 +71,8 @@ typedef struct {
     int64_t start, end;
     kw_buffer log; /* The stored batches, end to end. */
     size_t batch_count;
-    sim_producer producers[4]; /* By id, modulo their number. */
+    sim_producer producers[16]; /* By id, modulo their number. */
+    unsigned added_to;          /* A bit for each transaction that owes it a marker. */
 } sim_partition;
 
 typedef struct {
@@ -83,6 +93,8 @@ typedef struct {
     kw_bytes raw;      /* Sent in place of the reply. */
     sim_ending ending; /* After SIM_SILENCE the connection answers nothing more. */
     int32_t delay_ms;
+    int32_t
+        hold_ms; /* The request is served this much later. Its connection ends now, by default in a reset. */
     int32_t throttle_ms;
     int32_t id_skew; /* Added to the correlation id. */
     int16_t error;   /* For each partition, or for the request if it has none. */
@@ -96,6 +108,8 @@ typedef struct {
     int16_t version;
     int32_t broker;
     void *body; /* The API's request struct. */
+    bool late;  /* Its sender has lost or left the connection. */
+    kw_time arrived;
 } sim_request;
 
 typedef struct {
@@ -121,6 +135,13 @@ typedef struct sim {
     const char *cluster_id;
     size_t created_partitions; /* Of a topic that Metadata creates. 0 creates none. */
     int64_t next_producer_id;
+
+    sim_coordinator group_coordinator, transaction_coordinator; /* At first broker 1, and the last. */
+    int16_t transaction_version;                                /* The finalized feature. At first 2. */
+    int32_t marker_delay_ms;                                    /* After a verdict. */
+    bool as_kafka_2_1;                                          /* See sim_be_kafka_2_1(). */
+    sim_transaction transactions[SIM_TRANSACTIONS_MAX];
+    kw_buffer offsets; /* Of sim_offset. */
 
     struct {
         const char *password; /* Of any user, or NULL for a listener without SASL. It must be wiped before it
@@ -165,6 +186,16 @@ void sim_poll(sim *s, int poller, int timeout_ms);
 /* Offers the SASL requests, which are off at first, and sets `login`. */
 void sim_require_login(sim *s, const char *password, int64_t session_ms);
 
+/* Offers its versions, refuses an unknown producer in mid-sequence, and verifies no transactional write. */
+void sim_be_kafka_2_1(sim *s);
+
+/* Serves now every request that `hold_ms` is keeping back. */
+void sim_release_held(sim *s);
+
+/* NULL if there is none. Valid until the cluster next runs. */
+const sim_offset *sim_committed_offset(const sim *s, const char *group, const char *topic, int32_t partition);
+void sim_expire_offsets(sim *s);
+
 /* Resets every connection to a broker. */
 void sim_reset(sim *s, int32_t broker);
 
@@ -184,6 +215,22 @@ void sim_move_leader(sim_partition *p, int32_t leader);
 /* Stores one batch, as another producer would. */
 void sim_append(sim_partition *p, const kw_message *messages, size_t count, kw_codec codec);
 
+/* The same within a producer's transaction, and the control batch that ends it. */
+void sim_append_transactional(sim_partition *p, int64_t producer_id, const kw_message *messages, size_t count,
+                              kw_codec codec);
+void sim_append_marker(sim_partition *p, sim_identity producer, bool committed);
+
+/* The first offset of the oldest open transaction, or the log's end. */
+int64_t sim_log_last_stable(const sim_partition *p);
+
+typedef struct {
+    int64_t producer_id, first_offset;
+} sim_aborted;
+
+/* Counts the aborted transactions that overlap [from, until). Lists them too, by marker, unless `out` is
+ * NULL. */
+size_t sim_log_aborted(const sim_partition *p, int64_t from, int64_t until, sim_aborted *out);
+
 /* Retention: moves the log's start. Producers with no record left are forgotten. */
 void sim_delete_before(sim_partition *p, int64_t offset);
 
@@ -192,5 +239,9 @@ void sim_truncate(sim_partition *p, int64_t offset);
 
 /* Calls `each` with every record in the log. */
 void sim_each_record(const sim_partition *p, void (*each)(void *state, const kw_record *record), void *state);
+
+/* The same with those that a `read_committed` reader may see. */
+void sim_each_committed_record(const sim_partition *p, void (*each)(void *state, const kw_record *record),
+                               void *state);
 
 #endif
