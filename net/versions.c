@@ -38,6 +38,10 @@ kw_status kw_versions_learn(kw_versions *versions, const kw_api_versions_respons
         versions->apis[key.api_key].min = key.min_version;
         versions->apis[key.api_key].max = key.max_version;
     }
+    versions->transaction_version = 0;
+    for (size_t i = 0; i < response->finalized_feature_count; i++)
+        if (kw_bytes_equal(response->finalized_features[i].name, kw_bytes_of("transaction.version")))
+            versions->transaction_version = response->finalized_features[i].max_version_level;
     return KW_OK;
 }
 

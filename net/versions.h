@@ -5,8 +5,9 @@
 #include "proto/api_versions.h"
 
 typedef struct kw_versions {
-    int16_t asked;       /* The version of ApiVersions in use on this connection. */
-    unsigned unanswered; /* Connections in a row that ended without an answer. */
+    int16_t asked;               /* The version of ApiVersions in use on this connection. */
+    unsigned unanswered;         /* Connections in a row that ended without an answer. */
+    int16_t transaction_version; /* The cluster's finalized feature, or 0. */
     struct {
         int16_t min, max;
     } apis[64]; /* By key. kwire speaks none above. */

@@ -6,6 +6,9 @@
 
 extern const kw_api kw_produce_api;
 
+/* From this version it adds its partitions to a v2 transaction (KIP-890). */
+#define KW_PRODUCE_V2_TRANSACTION_VERSION 12
+
 /* From this version topics go by id, and before it by name (KIP-516). */
 #define KW_PRODUCE_TOPIC_ID_VERSION 13
 

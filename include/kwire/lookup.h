@@ -66,6 +66,7 @@ typedef struct kw_offset_info {
     int32_t leader_epoch; /**< Or -1. */
     int32_t partition;
     const char *topic;
+    const char *metadata; /**< Stored with a group's offset, up to any zero byte. Otherwise NULL. */
 } kw_offset_info;
 
 /** Asks the leaders for `count` offsets. A partition may appear more than once. Does not block; copies. */

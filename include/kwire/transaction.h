@@ -39,8 +39,8 @@ KW_API KW_MUST_USE kw_status kw_transaction_commit(kw_producer *producer, int ti
 /**
  * Fails the records that have not been sent, waits for the rest, and aborts. After KW_OK another transaction
  * can begin; after KW_ERR_TIMEOUT or KW_ERR_UNREACHABLE abort again; after any other failure, such as
- * KW_ERR_FENCED, the producer can do no more. KW_ERR_USAGE while a commit is under way, since a verdict
- * cannot be changed. Closing or freeing a producer does not abort: readers then wait for
+ * KW_ERR_FENCED, the producer can do no more. KW_ERR_USAGE once a commit has reached its last request, since
+ * a verdict cannot be changed. Closing or freeing a producer does not abort: readers then wait for
  * `kafka.transaction.timeout.ms`.
  */
 KW_API KW_MUST_USE kw_status kw_transaction_abort(kw_producer *producer, int timeout_ms, kw_error *err);

@@ -17,7 +17,12 @@ static void explain_topic(kw_access access, kw_error *err) {
     kw_error_append(err, "; the broker answers the same if there is no such topic, so check the name too");
 }
 
-static void explain_group(kw_access access, kw_error *err) {
+static void explain_group(const kw_config *config, kw_access access, kw_error *err) {
+    const char *id = kw_config_text(config, KW_OPT_TRANSACTIONAL_ID);
+    if (id && access.group && strcmp(id, access.group) == 0) {
+        kw_error_append(err, " needs Read on group %s, which is named after the transactional id", id);
+        return;
+    }
     kw_error_append(err,
                     " needs %s on group %s: grant it, or set kafka.group.id or groupIdPrefix to a group "
                     "that is allowed",
@@ -52,7 +57,7 @@ void kw_denial_explain(const kw_connection *connection, kw_access access, kw_err
     if (code == KW_E_TOPIC_AUTHORIZATION_FAILED) {
         explain_topic(access, err);
     } else if (code == KW_E_GROUP_AUTHORIZATION_FAILED) {
-        explain_group(access, err);
+        explain_group(connection->net->config, access, err);
     } else if (code == KW_E_TRANSACTIONAL_ID_AUTHORIZATION_FAILED) {
         kw_error_append(err, " needs Write on transactional id %s",
                         access.transactional_id ? access.transactional_id : "(unnamed)");

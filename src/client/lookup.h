@@ -18,6 +18,8 @@ struct kw_lookup {
     const kw_cluster_info *cluster;
     kw_offset_info *offsets;
     size_t offset_count;
+    bool unsettled; /* A broker before 2.5 gave a group's offsets, perhaps without those of a transaction that
+                       just ended. */
 };
 
 /* Makes a running lookup of `size` bytes, which are zeros past the kw_lookup. */

@@ -36,7 +36,7 @@ static void list_offsets_response(kw_offset_call *call, const void *response) {
             const kw_list_offsets_response_partition *p = &body->topics[t].partitions[i];
             kw_offset_call_answer(
                 call, body->topics[t].name, p->error_code,
-                (kw_offset_info){p->offset, p->timestamp, p->leader_epoch, p->partition_index, NULL});
+                (kw_offset_info){p->offset, p->timestamp, p->leader_epoch, p->partition_index, NULL, NULL});
         }
     }
 }
@@ -65,8 +65,9 @@ static void epoch_response(kw_offset_call *call, const void *response) {
     for (size_t t = 0; t < body->topic_count; t++) {
         for (size_t i = 0; i < body->topics[t].partition_count; i++) {
             const kw_offset_for_leader_epoch_response_partition *p = &body->topics[t].partitions[i];
-            kw_offset_call_answer(call, body->topics[t].topic, p->error_code,
-                                  (kw_offset_info){p->end_offset, -1, p->leader_epoch, p->partition, NULL});
+            kw_offset_call_answer(
+                call, body->topics[t].topic, p->error_code,
+                (kw_offset_info){p->end_offset, -1, p->leader_epoch, p->partition, NULL, NULL});
         }
     }
 }

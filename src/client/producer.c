@@ -1,10 +1,14 @@
 /* The caller's side of writing: choosing a partition, copying into a batch, and waiting. */
+#include "src/client/producer.h"
+
 #include "base/alloc.h"
 #include "proto/murmur2.h"
 #include "src/client/outlet.h"
 #include "src/client/sender.h"
 
 #define FIRST_BATCH_SIZE 512
+#define TRANSACTION_TIMEOUT_MS 60000
+#define LONG_TRANSACTION_TIMEOUT_MS 900000
 #define GIVEN_UP_MS 2000 /* A caller that still waits to send is woken, and tries again, each second. */
 
 struct kw_producer {
@@ -172,13 +176,18 @@ static kw_status keep_moving(kw_producer *p, kw_error *err) {
 
 static kw_status send_all(kw_producer *p, const kw_message *messages, size_t count, kw_wait *wait,
                           size_t *taken, kw_error *err) {
-    const kw_error *fatal = &p->sender.queues.fatal;
+    const kw_queues *queues = &p->sender.queues;
     size_t stride = count ? messages->size : sizeof *messages;
     if (stride < sizeof *messages)
         return kw_error_set(err, KW_ERR_USAGE, "a kw_message must start as KW_MESSAGE_INIT");
 
+    if (queues->transactional_id && !queues->in_transaction && !(queues->fatal.status | queues->doom.status))
+        return kw_error_set(err, KW_ERR_USAGE,
+                            "with kafka.transactional.id, send only after kw_transaction_begin()");
+
     for (send_state state = {.wall_ms = KW_NOW}; *taken < count;) {
-        if (fatal->status != KW_OK) return kw_error_copy(err, fatal);
+        if (queues->fatal.status | queues->doom.status)
+            return kw_error_copy(err, queues->fatal.status ? &queues->fatal : &queues->doom);
         kw_status status = accept(p, (const void *)((const char *)messages + *taken * stride), &state, err);
         if (status == KW_OK) {
             ++*taken;
@@ -216,13 +225,33 @@ static kw_status take_first_failure(kw_queues *queues, kw_error *err) {
     return status;
 }
 
+void kw_producer_hurry(kw_producer *p) {
+    if (p->sender.hurry || kw_list_empty(&p->sender.queues.active)) return;
+    p->sender.hurry = true;
+    kw_client_poke(p->service.client);
+}
+
+kw_status kw_producer_await_topic(kw_producer *p, const char *topic, kw_error *err) {
+    kw_message message = {.topic = topic, .partition = 0};
+    kw_outlet *outlet;
+    kw_status status;
+    kw_client_attend(p->service.client);
+    for (kw_wait wait = {.timeout_ms = KW_FOREVER};
+         (status = kw_outlets_find(&p->outlets, &message, &outlet, err)) == KW_AGAIN;) {
+        status = check_blocked(p, err);
+        if (status == KW_OK) status = kw_client_await(p->service.client, &wait, err);
+        if (status != KW_OK) break;
+    }
+    p->blocked_since = KW_NEVER;
+    return status;
+}
+
 kw_status kw_producer_flush(kw_producer *p, int timeout_ms, kw_error *err) {
     kw_client *client = p->service.client;
     kw_status status = kw_client_check_idle(client, err);
     for (kw_wait wait = {.timeout_ms = timeout_ms};
          status == KW_OK && !kw_list_empty(&p->sender.queues.active);) {
-        if (!p->sender.hurry) kw_client_poke(client);
-        p->sender.hurry = true;
+        kw_producer_hurry(p);
         status = kw_client_await(client, &wait, err);
     }
     return status == KW_OK ? take_first_failure(&p->sender.queues, err) : status;
@@ -288,6 +317,18 @@ static kw_status configure_guarantees(kw_queues *queues, const kw_config *config
     queues->idempotent = wanted && !against;
     if (wanted && against && kw_config_given(config, KW_OPT_ENABLE_IDEMPOTENCE))
         return kw_error_set(err, KW_ERR_CONFIG, "kafka.enable.idempotence=true needs %s", against);
+    const char *id = queues->transactional_id = kw_config_text(config, KW_OPT_TRANSACTIONAL_ID);
+    if (id && (!*id || !queues->idempotent))
+        return kw_error_set(err, KW_ERR_CONFIG, "kafka.transactional.id needs %s",
+                            !*id      ? "a value"
+                            : against ? against
+                                      : "kafka.enable.idempotence=true");
+    bool timed = kw_config_given(config, KW_OPT_TRANSACTION_TIMEOUT_MS);
+    queues->transaction_timeout_ms =
+        timed ? (int32_t)kw_config_number(config, KW_OPT_TRANSACTION_TIMEOUT_MS) : TRANSACTION_TIMEOUT_MS;
+    if (timed && !id)
+        kw_log(&config->logger, KW_LOG_WARNING,
+               "kafka.transaction.timeout.ms has no effect without kafka.transactional.id");
     if (kw_config_number(config, KW_OPT_DELIVERY_TIMEOUT_MS) <= kw_config_number(config, KW_OPT_LINGER_MS))
         return kw_error_set(err, KW_ERR_CONFIG, "kafka.delivery.timeout.ms must be above kafka.linger.ms");
     return KW_OK;
@@ -351,12 +392,20 @@ kw_status kw_producer_new(kw_client *client, kw_delivery_fn *on_delivery, void *
     return KW_OK;
 }
 
+kw_queues *kw_producer_queues(kw_producer *p) { return &p->sender.queues; }
+
+void kw_producer_allow_long_transactions(kw_producer *p) {
+    if (!kw_config_given(p->service.client->config, KW_OPT_TRANSACTION_TIMEOUT_MS))
+        p->sender.queues.transaction_timeout_ms = LONG_TRANSACTION_TIMEOUT_MS;
+}
+
 void kw_producer_free(kw_producer *p) {
     if (!p) return;
     const kw_allocator *allocator = p->service.client->net.allocator;
     kw_error error;
     kw_error_format(&error, KW_ERR_USAGE, "the producer was freed before the record was acknowledged");
     abandon(p, &error);
+    if (p->sender.queues.transaction) p->sender.queues.release_transaction(p->sender.queues.transaction);
     kw_outlets_deinit(&p->outlets);
     kw_sender_deinit(&p->sender);
     kw_compressor_free(pool_of(p)->compressor);

@@ -1,5 +1,6 @@
 #include "src/client/queue.h"
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "proto/errors.h"
 #include "src/client/denial.h"
@@ -16,6 +17,12 @@ void kw_queue_init(kw_queue *q, kw_queues *all, kw_topic *topic, int32_t partiti
                     .identity = KW_NO_IDENTITY,
                     .last_offset = -1};
     kw_list_init(&q->batches);
+}
+
+int kw_queue_order(const void *a, const void *b) {
+    const kw_queue *x = *(kw_queue *const *)a, *y = *(kw_queue *const *)b;
+    return x->topic == y->topic ? KW_ORDER(x->partition, y->partition)
+                                : strcmp(x->topic->name, y->topic->name);
 }
 
 static kw_time now_of(const kw_queue *q) { return q->all->client->net.loop.now; }
@@ -97,7 +104,9 @@ kw_bytes kw_queue_send(kw_queue *q, kw_batch *batch, kw_link *route) {
         q->next_sequence = sequence_after(batch);
     }
     kw_builder_finish(&batch->builder, batch->block.data,
-                      (kw_batch_stamp){q->identity.id, q->identity.epoch, batch->sequence, false});
+                      (kw_batch_stamp){q->identity.id, q->identity.epoch, batch->sequence,
+                                       q->all->transactional_id != NULL});
+    q->all->sent_in_transaction = true;
     batch->state = KW_BATCH_IN_FLIGHT;
     q->in_flight++;
     q->route = route;
@@ -128,8 +137,9 @@ void kw_queue_fail_oldest(kw_queue *q, const kw_error *error) {
     const kw_batch *batch = kw_queue_oldest(q);
     assert(batch->state != KW_BATCH_IN_FLIGHT);
     if (q->all->first_failure.status == KW_OK) q->all->first_failure = *error;
+    if (q->all->transactional_id && q->all->doom.status == KW_OK) q->all->doom = *error;
     if (batch->sequence >= 0) {
-        q->gap = true;
+        *(q->all->transactional_id ? &q->all->sequence_lost : &q->gap) = true;
         q->proven_until = 0;
     }
     retire_oldest(q, batch->doubtful ? KW_POSSIBLY_WRITTEN : KW_NOT_WRITTEN, error);
@@ -230,6 +240,8 @@ static void resolve_sequence(kw_queue *q, const kw_produce_response_partition *a
     bool aged_out = answer->log_start_offset > q->last_offset && q->last_offset >= 0;
     if (answer->error_code == KW_E_UNKNOWN_PRODUCER_ID && answer->log_start_offset < 0) {
         retry_oldest(q, INT32_MAX, error);
+    } else if (q->all->transactional_id) {
+        kw_queue_fail_oldest(q, error);
     } else if (aged_out && kw_queue_oldest(q)->sequence > 0 && !any_doubt(q)) {
         q->gap = true;
     } else {
@@ -271,11 +283,24 @@ static remedy remedy_for(int code, bool *maybe_written) {
     }
 }
 
+void kw_queues_explain_fencing(const kw_queues *all, kw_error *err) {
+    if (!all->transactional_id ||
+        (err->broker_code != KW_E_INVALID_PRODUCER_EPOCH && err->broker_code != KW_E_PRODUCER_FENCED))
+        return;
+    err->status = KW_ERR_FENCED;
+    kw_error_append(err,
+                    "; give each writer its own transactional id, or if the transaction took over %" PRId32
+                    " ms, make it shorter or raise kafka.transaction.timeout.ms",
+                    all->transaction_timeout_ms);
+}
+
 static void word_refusal(const kw_queue *q, const kw_produce_response_partition *answer, kw_error *error) {
     (void)kw_broker_error_set(error, answer->error_code, "writing to %s-%" PRId32, q->topic->name,
                               q->partition);
-    kw_denial_explain(&q->route->connection, (kw_access){.operation = "Write", .topic = q->topic->name},
-                      error);
+    kw_access access = {
+        .operation = "Write", .topic = q->topic->name, .transactional_id = q->all->transactional_id};
+    kw_denial_explain(&q->route->connection, access, error);
+    kw_queues_explain_fencing(q->all, error);
     kw_bytes detail = answer->record_error_count ? answer->record_errors[0].batch_index_error_message
                                                  : answer->error_message;
     if (detail.size) kw_error_append(error, "; the broker says: %.*s", KW_TEXT_ARG(detail));

@@ -30,6 +30,18 @@ typedef struct kw_queues {
     kw_list active;         /* The queues that have batches. */
     kw_error first_failure; /* Since it was last cleared. Here and below, KW_OK means none. */
     kw_error fatal;         /* No batch can succeed any more. */
+
+    /* Within a transaction only the coordinator changes the epoch, so any failure is the whole transaction's.
+     */
+    const char *transactional_id; /* Or NULL. */
+    int32_t transaction_timeout_ms;
+    bool transactions_v2;
+    bool in_transaction;      /* Records are accepted. */
+    bool sent_in_transaction; /* Which under v2 may have started it. */
+    bool sequence_lost;       /* The next one needs a new epoch. */
+    kw_error doom;            /* Why it can only be aborted. */
+    struct kw_transaction *transaction;
+    void (*release_transaction)(struct kw_transaction *transaction);
 } kw_queues;
 
 typedef struct kw_queue {
@@ -53,7 +65,17 @@ typedef struct kw_queue {
     int32_t next_sequence;
     bool gap;
     int64_t last_offset; /* Acknowledged, or -1. */
+
+    bool joined; /* A v1 transaction's coordinator knows of the partition. */
+    kw_list membership;
 } kw_queue;
+
+/* For sorting pointers to queues, by topic and partition. */
+int kw_queue_order(const void *a, const void *b);
+
+/* If `err` is a broker's word that a transactional producer is fenced, makes it KW_ERR_FENCED and gives the
+ * causes. */
+void kw_queues_explain_fencing(const kw_queues *all, kw_error *err);
 
 void kw_queue_init(kw_queue *queue, kw_queues *all, kw_topic *topic, int32_t partition, size_t batch_size);
 

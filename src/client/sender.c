@@ -75,7 +75,9 @@ static void on_id(void *context, const kw_reply *reply) {
 
 static kw_time ask_id(kw_sender *s) {
     bool wanted = s->wants_id || !kw_list_empty(&s->queues.active);
-    if (!wanted || !s->queues.idempotent || s->queues.identity.id >= 0 || s->asking_id) return KW_NEVER;
+    if (!wanted || !s->queues.idempotent || s->queues.transactional_id || s->queues.identity.id >= 0 ||
+        s->asking_id)
+        return KW_NEVER;
     if (net_of(s)->loop.now < s->id_retry_at) return s->id_retry_at;
     kw_link *link = kw_metadata_any_link(s->queues.client);
     if (!link) return KW_NEVER;
@@ -125,20 +127,23 @@ static void on_reply(void *context, const kw_reply *reply) {
 /* Produce requests */
 
 static int order_batches(const void *a, const void *b) {
-    const kw_queue *x = (*(kw_batch *const *)a)->queue, *y = (*(kw_batch *const *)b)->queue;
-    return x->topic == y->topic ? KW_ORDER(x->partition, y->partition)
-                                : strcmp(x->topic->name, y->topic->name);
+    return kw_queue_order(&(*(kw_batch *const *)a)->queue, &(*(kw_batch *const *)b)->queue);
+}
+
+static bool partitions_must_join(const kw_sender *s) {
+    return s->queues.transactional_id && !s->queues.transactions_v2;
 }
 
 static void send_gathered(kw_sender *s, route *r) {
     kw_produce_request_topic topics[KW_OUTBOX_SPLICES];
     kw_produce_request_partition partitions[KW_OUTBOX_SPLICES];
     kw_produce_request request = {
+        .transactional_id = kw_bytes_of(s->queues.transactional_id),
         .acks = s->queues.acks,
         .timeout_ms = (int32_t)kw_net_option(net_of(s), KW_OPT_REQUEST_TIMEOUT_MS),
         .topics = topics,
     };
-    int16_t cap = INT16_MAX;
+    int16_t cap = partitions_must_join(s) ? KW_PRODUCE_V2_TRANSACTION_VERSION - 1 : INT16_MAX;
     for (size_t i = 0; i < r->count; i++) kw_list_push(&s->queues.active, &r->gathered[i]->queue->link);
     kw_sort(r->gathered, r->count, sizeof *r->gathered, order_batches);
     for (size_t i = 0; i < r->count; i++) {
@@ -148,7 +153,7 @@ static void send_gathered(kw_sender *s, route *r) {
             topics[request.topic_count++] =
                 (kw_produce_request_topic){kw_bytes_of(topic->name), topic->id, &partitions[i], 0};
         topics[request.topic_count - 1].partition_count++;
-        if (kw_uuid_is_zero(topic->id)) cap = KW_PRODUCE_TOPIC_ID_VERSION - 1;
+        if (kw_uuid_is_zero(topic->id)) cap = KW_MIN(cap, KW_PRODUCE_TOPIC_ID_VERSION - 1);
         partitions[i] = (kw_produce_request_partition){batch->queue->partition,
                                                        kw_queue_send(batch->queue, batch, &r->link)};
         batch->next_in_request = i + 1 < r->count ? r->gathered[i + 1] : NULL;
@@ -182,7 +187,7 @@ static kw_time gather(kw_sender *s, kw_queue *q) {
         (int64_t)r->link.connection.call_count >= kw_net_option(net, KW_OPT_MAX_IN_FLIGHT))
         return KW_NEVER;
 
-    kw_batch *batch = kw_queue_peek(q, leader);
+    kw_batch *batch = q->joined || !partitions_must_join(s) ? kw_queue_peek(q, leader) : NULL;
     if (!batch || r->count == KW_COUNT_OF(r->gathered) ||
         (r->count && r->size + batch->builder.size > kw_config_size(net->config, KW_OPT_MAX_REQUEST_SIZE)))
         return KW_NEVER;
@@ -243,6 +248,12 @@ static kw_time expire(kw_sender *s) {
     }
 }
 
+/* Nothing more is sent, but requests in flight are waited for, or they could land in the next transaction. */
+static void drain(kw_sender *s) {
+    KW_LIST_EACH (kw_queue, q, &s->queues.active, link)
+        if (q->in_flight == 0) kw_queue_fail_all(q, &s->queues.doom);
+}
+
 kw_time kw_sender_advance(kw_sender *s) {
     kw_client *client = s->queues.client;
     if (s->queues.fatal.status != KW_OK) {
@@ -250,7 +261,8 @@ kw_time kw_sender_advance(kw_sender *s) {
         return KW_NEVER;
     }
     kw_client_wake_at(client, expire(s));
-    kw_client_wake_at(client, send_due(s));
+    if (s->queues.doom.status == KW_OK) kw_client_wake_at(client, send_due(s));
+    if (s->queues.doom.status != KW_OK) drain(s);
     if (kw_list_empty(&s->queues.active)) s->hurry = false;
     return ask_id(s);
 }
