@@ -13,6 +13,8 @@ typedef struct kw_sink_info {
     const char *query_id;
     bool stream;       /**< Otherwise a batch read. */
     bool checkpointed; /**< A batch can come again. */
+    bool replay;       /**< The first batch was begun in an earlier run, which may have committed it. */
+    int64_t batch_id;  /**< Of the first batch. */
 } kw_sink_info;
 
 /**
@@ -76,9 +78,10 @@ KW_API KW_MUST_USE kw_status kw_sink_init_json(kw_sink *sink, const kw_config *c
                                                kw_error *err);
 
 /**
- * A sink that writes rows to `topic`, at least once, through a client of its own. That has the `kafka.*`
- * settings of `config`, overridden by its `sink.kafka.*`. Unless the option `to` names a Kafka sink too, a
- * query warns that producer settings are unused.
+ * A sink that writes rows to `topic` through a client of its own: at least once, or with a transactional id
+ * and a checkpoint exactly once. The client has the `kafka.*` settings of `config`, overridden by its
+ * `sink.kafka.*`. Unless the option `to` names a Kafka sink too, a query warns that producer settings are
+ * unused.
  */
 KW_API KW_MUST_USE kw_status kw_sink_init_kafka(kw_sink *sink, const kw_config *config, const char *topic,
                                                 kw_error *err);

@@ -162,8 +162,11 @@ kw_status kw_stream_run(kw_source *source, const kw_stream_options *options, con
     kw_status status = kw_checkpoint_open(&s.checkpoint, source->config, options->checkpoint, &s.mark, err);
     if (status == KW_OK) status = kw_monitor_open(monitor, batcher, err);
     if (status == KW_OK) status = start_up(&s, start, err);
-    kw_sink_info info = {
-        .query_id = s.checkpoint.query_id, .stream = true, .checkpointed = s.checkpoint.durable};
+    kw_sink_info info = {.query_id = s.checkpoint.query_id,
+                         .stream = true,
+                         .checkpointed = s.checkpoint.durable,
+                         .replay = s.mark.stage == KW_STAGE_PLANNED,
+                         .batch_id = s.mark.batch_id};
     if (status == KW_OK) status = kw_batcher_open(batcher, &info, err);
     if (status == KW_OK) status = kw_monitor_start(monitor, info.query_id, &s.mark.from, err);
     source->patient = true;

@@ -4,6 +4,7 @@ libkwire_la_SOURCES += \
     src/sink/feedback.c src/sink/feedback.h \
     src/sink/json.c \
     src/sink/kafka.c \
+    src/sink/ledger.c src/sink/ledger.h \
     src/sink/mapping.c src/sink/mapping.h \
     src/sink/manifest.c src/sink/manifest.h \
     src/sink/named.c \

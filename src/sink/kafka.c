@@ -1,8 +1,9 @@
 /* The sink kafka:TOPIC: one producer on a client of its own, driven by the query's thread. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "src/client/client.h"
+#include "src/client/producer.h"
 #include "src/sink/feedback.h"
+#include "src/sink/ledger.h"
 #include "src/sink/mapping.h"
 #include "src/sink/options.h"
 
@@ -22,6 +23,8 @@ typedef struct {
     kw_mapping mapping;
     kw_client *client;
     kw_producer *producer;
+    kw_ledger ledger; /* Its id is NULL without transactions. */
+    bool skipping;    /* The batch is in the topic already. */
     bool opened;
     bool rested;      /* No row has come since the last flush. */
     bool broken;      /* The batch has failed or was interrupted here. */
@@ -95,6 +98,7 @@ static kw_status send_rows(kafka_sink *sink, const kw_records *records, kw_error
 
 static kw_status kafka_write(void *context, const kw_records *records, kw_error *err) {
     kafka_sink *sink = context;
+    if (sink->skipping) return KW_OK;
     /* A step notices connections that were closed meanwhile, before a send is lost on one. */
     kw_status status = sink->rested ? kw_client_step(sink->client, 0, err) : KW_OK;
     sink->rested = false;
@@ -111,14 +115,34 @@ static kw_status flush_within(kafka_sink *sink, int timeout_ms, kw_error *err) {
 
 static kw_status kafka_flush(void *context, kw_error *err) { return flush_within(context, FLUSH_MS, err); }
 
-static kw_status kafka_commit(void *context, int64_t batch_id, kw_error *err) {
-    (void)batch_id;
-    return flush_within(context, KW_FOREVER, err);
+static kw_status kafka_begin(void *context, int64_t batch_id, kw_error *err) {
+    kafka_sink *sink = context;
+    if (!sink->ledger.id) return KW_OK;
+    sink->skipping = kw_ledger_has(&sink->ledger, batch_id);
+    if (!sink->skipping) return settle(sink, kw_ledger_begin(&sink->ledger, err), err);
+    kw_log(&sink->source->logger, KW_LOG_NOTICE,
+           "batch %" PRId64 " is in topic %s already, and is not written again", batch_id, sink->topic);
+    return KW_OK;
 }
 
-/* The rows before a cut, as by maxRows, are still delivered. */
+static kw_status kafka_commit(void *context, int64_t batch_id, kw_error *err) {
+    kafka_sink *sink = context;
+    if (!sink->ledger.id) return flush_within(sink, KW_FOREVER, err);
+    sink->rested = true;
+    return sink->skipping ? KW_OK : settle(sink, kw_ledger_commit(&sink->ledger, batch_id, err), err);
+}
+
+/* Outside a transaction the rows before a cut, as by maxRows, are still delivered. */
 static kw_status kafka_abandon(void *context, int64_t batch_id, kw_error *err) {
-    return ((kafka_sink *)context)->broken ? KW_OK : kafka_commit(context, batch_id, err);
+    kafka_sink *sink = context;
+    if (!sink->ledger.id) return sink->broken ? KW_OK : flush_within(sink, KW_FOREVER, err);
+    (void)kw_transaction_wind_up(sink->producer);
+    if (!sink->skipping && kw_config_given(sink->source, KW_OPT_MAX_ROWS))
+        kw_log(&sink->source->logger, KW_LOG_WARNING,
+               "batch %" PRId64
+               " was cut short, as by maxRows, so its transaction is aborted and none of its rows counts",
+               batch_id);
+    return KW_OK;
 }
 
 static void on_delivery(void *context, const kw_delivery *delivery) {
@@ -140,6 +164,11 @@ static kw_status kafka_open(void *context, const kw_sink_info *info, kw_error *e
     sink->broken = false;
     if (status == KW_OK && info->stream)
         status = kw_feedback_check(sink->source, sink->client, sink->topic, err);
+    sink->ledger = (kw_ledger){.client = sink->client,
+                               .producer = sink->producer,
+                               .topic = sink->topic,
+                               .id = kw_config_text(sink->client->config, KW_OPT_TRANSACTIONAL_ID)};
+    if (status == KW_OK && sink->ledger.id) status = kw_ledger_open(&sink->ledger, info, err);
     return settle(sink, status, err);
 }
 
@@ -190,6 +219,7 @@ kw_status kw_sink_init_kafka(kw_sink *sink, const kw_config *config, const char 
         .size = sizeof *sink,
         .context = self,
         .open = kafka_open,
+        .begin = kafka_begin,
         .write = kafka_write,
         .flush = kafka_flush,
         .commit = kafka_commit,
