@@ -28,7 +28,14 @@ KW_API KW_MUST_USE kw_status kw_writer_feed(kw_writer *writer, const void *data,
 /** Ends the input, and sends a last line that has no newline. Returns as kw_writer_feed() does. */
 KW_API KW_MUST_USE kw_status kw_writer_end(kw_writer *writer, kw_error *err);
 
-/** Delivers the rows that were taken, as kw_producer_close() does. kw_client_stats() has the counts. */
+/** Says that the input is incomplete. Only a writer with `kafka.transactional.id` minds: its close aborts. */
+KW_API void kw_writer_cancel(kw_writer *writer);
+
+/**
+ * Delivers the rows that were taken, as kw_producer_close() does. kw_client_stats() has the counts. With
+ * `kafka.transactional.id` all rows are one transaction, which KW_OK has committed. After a failed feed or a
+ * cancel it is aborted, with KW_ERR_INPUT. Aborting may take a few seconds past `timeout_ms`.
+ */
 KW_API KW_MUST_USE kw_status kw_writer_close(kw_writer *writer, int timeout_ms, kw_error *err);
 
 /** Never waits. */

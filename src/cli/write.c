@@ -15,7 +15,8 @@ typedef struct {
     kw_client *client;
     kw_writer *writer;
     kw_lookup *greeting; /* Finds a wrong address even if no row comes. */
-    bool cut_short;      /* Some input was never taken, so the client's counts leave it out. */
+    bool transactional;
+    bool cut_short; /* Some input was never taken, so the client's counts leave it out. */
 } job;
 
 static bool is_stdin(const char *path) { return strcmp(path, "-") == 0; }
@@ -87,6 +88,9 @@ static kw_status deliver(job *j, kw_error *err) {
 }
 
 static kw_status fail_with_counts(const job *j, kw_status status, const char *cause, kw_error *err) {
+    if (j->transactional)
+        return kw_cli_fail(err, status, "%.900s%s", cause,
+                           status == KW_ERR_OUTCOME_UNKNOWN ? "" : " (no record is committed)");
     kw_stats stats = {.size = sizeof stats};
     kw_client_stats(j->client, &stats);
     char unsure[64] = "";
@@ -104,9 +108,13 @@ static kw_status write_all(job *j, const kw_invocation *call, kw_error *err) {
         status = feed_path(j, call->operands[i], err);
     j->cut_short = status != KW_OK && status != KW_END;
     if (status == KW_OK) status = kw_lookup_wait(j->greeting, KW_FOREVER, err);
+    bool cancelled = j->transactional && status != KW_OK && status != KW_END;
+    if (cancelled) kw_writer_cancel(j->writer);
 
     kw_error late = {0};
     kw_status delivery = deliver(j, &late);
+    if (cancelled) delivery = KW_OK; /* The abort follows from `status`, and adds nothing to it. */
+    if (delivery == KW_ERR_OUTCOME_UNKNOWN) return fail_with_counts(j, delivery, late.message, err);
     if (status >= 0 && kw_cli_signal() && (status == KW_INTERRUPTED || delivery != KW_OK))
         return fail_with_counts(j, KW_INTERRUPTED, "stopped by a signal", err);
     if (delivery >= 0 || delivery == status)
@@ -122,7 +130,7 @@ static kw_status run(const kw_invocation *call, kw_error *err) {
     for (size_t i = 0; status == KW_OK && i < call->operand_count; i++)
         status = check_input(call->operands[i], err);
 
-    job j = {0};
+    job j = {.transactional = kw_config_get(call->config, "kafka.transactional.id") != NULL};
     if (status == KW_OK) status = kw_client_new(call->config, &j.client, err);
     if (status == KW_OK) status = kw_writer_new(j.client, &j.writer, err);
     if (status == KW_OK) status = kw_lookup_metadata(j.client, (const char *[]){NULL}, 0, &j.greeting, err);

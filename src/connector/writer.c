@@ -1,10 +1,10 @@
 #include "base/alloc.h"
 #include "base/error.h"
-#include "src/client/client.h"
+#include "src/client/producer.h"
 #include "src/format/parser.h"
 #include "src/format/splitter.h"
 
-#include <kwire/producer.h>
+#include <kwire/transaction.h>
 #include <kwire/writer.h>
 
 /* Messages for each call of kw_producer_send(), which reads the clock. */
@@ -25,6 +25,8 @@ struct kw_writer {
     size_t input_count, input_capacity;
     uint64_t lines_before; /* Of the current input. */
     uint64_t rows_left;
+    bool transactional, begun;
+    bool spoiled;     /* The transaction lacks some of the input. */
     kw_error failure; /* The first delivery that failed. */
     size_t pending_count;
     kw_message pending[PENDING_MAX]; /* They point into the caller's bytes, so none outlives a feed. */
@@ -66,6 +68,8 @@ kw_status kw_writer_new(kw_client *client, kw_writer **out, kw_error *err) {
         return status;
     }
     writer->splitter = kw_splitter_make(config->allocator, writer->parser.line_max);
+    writer->transactional = kw_config_given(config, KW_OPT_TRANSACTIONAL_ID);
+    kw_producer_allow_long_transactions(writer->producer);
     kw_config_warn_unused(config, KW_SCOPE_WRITE);
     *out = writer;
     return KW_OK;
@@ -99,9 +103,13 @@ kw_status kw_writer_begin(kw_writer *writer, const char *name, kw_error *err) {
 static kw_status send_pending(kw_writer *writer, kw_error *err) {
     size_t count = writer->pending_count, accepted = 0;
     kw_error refusal;
-    kw_status status =
-        count ? kw_producer_send(writer->producer, writer->pending, count, KW_FOREVER, &accepted, &refusal)
-              : KW_OK;
+    kw_status status = KW_OK;
+    if (count && writer->transactional && !writer->begun) {
+        status = kw_transaction_begin(writer->producer, KW_FOREVER, &refusal);
+        writer->begun = status == KW_OK;
+    }
+    if (count && status == KW_OK)
+        status = kw_producer_send(writer->producer, writer->pending, count, KW_FOREVER, &accepted, &refusal);
     writer->pending_count = 0;
     kw_parser_reset(&writer->parser);
     if (writer->failure.status != KW_OK) return kw_error_copy(err, &writer->failure);
@@ -141,7 +149,7 @@ static kw_status take_lines(kw_writer *writer, kw_error *err) {
     return KW_END;
 }
 
-kw_status kw_writer_feed(kw_writer *writer, const void *data, size_t size, kw_error *err) {
+static kw_status feed(kw_writer *writer, const void *data, size_t size, kw_error *err) {
     if (size && !writer->input_count)
         return kw_error_set(err, KW_ERR_USAGE, "call kw_writer_begin() before giving input");
     if (writer->failure.status != KW_OK) return kw_error_copy(err, &writer->failure);
@@ -156,12 +164,39 @@ kw_status kw_writer_feed(kw_writer *writer, const void *data, size_t size, kw_er
     return status == KW_OK ? KW_OK : splitter_failed(writer, status, err);
 }
 
+kw_status kw_writer_feed(kw_writer *writer, const void *data, size_t size, kw_error *err) {
+    kw_status status = feed(writer, data, size, err);
+    writer->spoiled |= status != KW_OK && status != KW_END;
+    return status;
+}
+
 kw_status kw_writer_end(kw_writer *writer, kw_error *err) {
     return kw_writer_feed(writer, "\n", writer->splitter.held.size ? 1 : 0, err);
 }
 
+void kw_writer_cancel(kw_writer *writer) { writer->spoiled = true; }
+
+/* A commit that is cut short may still go either way. */
+static kw_status end_transaction(kw_writer *writer, int timeout_ms, kw_error *err) {
+    kw_status status =
+        writer->spoiled ? KW_ERR_INPUT : kw_transaction_commit(writer->producer, timeout_ms, err);
+    if (status == KW_OK) return KW_OK;
+    kw_error cause = writer->failure;
+    kw_status ending = kw_transaction_wind_up(writer->producer);
+    writer->failure = cause; /* An abort fails the rows that were left. */
+    if (ending == KW_OK) return KW_OK;
+    if (ending == KW_ERR_OUTCOME_UNKNOWN && status != ending)
+        return kw_error_set(err, ending, "outcome unknown: the transaction may or may not be committed");
+    if (writer->spoiled)
+        return kw_error_set(err, KW_ERR_INPUT, "the input was not taken whole, so nothing is committed");
+    return status == KW_AGAIN ? kw_error_set(err, KW_ERR_TIMEOUT, "the transaction was not committed in time")
+                              : status;
+}
+
 kw_status kw_writer_close(kw_writer *writer, int timeout_ms, kw_error *err) {
-    kw_status status = kw_producer_close(writer->producer, timeout_ms, err);
+    kw_status status = writer->begun ? end_transaction(writer, timeout_ms, err)
+                                     : kw_producer_close(writer->producer, timeout_ms, err);
+    writer->begun = false;
     if (status == KW_INTERRUPTED || writer->failure.status == KW_OK) return status;
     return kw_error_copy(err, &writer->failure);
 }
