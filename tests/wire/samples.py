@@ -34,6 +34,15 @@ def read_schema(jar: Path, message: str) -> Struct:
     with zipfile.ZipFile(jar) as archive:
         text = archive.read(f"common/message/{message}.json").decode()
     schema: Struct = json.loads(re.sub(r"(?m)^\s*//.*", "", text))
+    common = {struct["name"]: struct["fields"] for struct in schema.get("commonStructs", [])}
+
+    def inline(fields: list[Field]) -> None:
+        for field in fields:
+            if members := common.get(field["type"].removeprefix("[]")):
+                field["fields"] = members
+            inline(field.get("fields", []))
+
+    inline(schema["fields"])
     return schema
 
 
