@@ -144,3 +144,25 @@ def test_idempotent_write_before_2_8(tmp_path, java_for, properties, kwire):
         assert findings(kwire("doctor", *where, "--json").ok(), "warning") == []
         assert values_of(admin.consume(topic)) == [b"without an id", b"with one"]
         assert [batch.producer_id >= 0 for batch in cluster.batches(topic)] == [False, True]
+
+
+def test_what_an_exactly_once_sink_needs(admin, run_as, broker_name, topic, tmp_path):
+    """Each denial asks for the next grant, and those are the ones that the manual lists."""
+    target, name = admin.create_topic(), unique_name("txn")
+    admin.allow("guest", "TOPIC", topic, "READ")
+    admin.allow("guest", "TOPIC", target, "WRITE")
+    stream = (
+        *("stream", "-t", topic, "--startingOffsets", "earliest", "--trigger", "availableNow"),
+        *("--checkpointLocation", tmp_path / "checkpoint", "--to", f"kafka:{target}"),
+        *("--sink.kafka.transactional.id", name),
+    )
+    for says, *grant in [
+        (f"Write on transactional id {name}", "TRANSACTIONAL_ID", name, "WRITE"),
+        (f"Read on group {name}", "GROUP", name, "READ"),
+        (f"Read on topic {target}", "TOPIC", target, "READ"),
+    ]:
+        message = run_as("guest", *stream).failure(4)
+        assert broker_name in message and f"principal guest needs {says}" in message
+        admin.allow("guest", *grant)
+    run_as("guest", *stream).ok()
+    assert values_of(admin.consume(target)) == [b"v"]
