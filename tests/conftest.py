@@ -7,11 +7,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rig import OLD_VERSIONS, Cluster, Java, JavaProcess, Kwire, Librdkafka, Relay
+from rig import NEWEST_VERSION, OLD_VERSIONS, Cluster, Java, JavaProcess, Kwire, Librdkafka, Relay
 
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests marked long")
+    parser.addoption("--kafka", choices=OLD_VERSIONS, help="run only the tests of the shared broker, on this release")
+    parser.addoption("--seed", type=int, help="repeat the schedule of failures that a test in tests/chaos printed")
 
 
 def pytest_configure():
@@ -19,7 +21,18 @@ def pytest_configure():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+def release(version):
+    return [int(part) for part in version.split(".")]
+
+
 def pytest_collection_modifyitems(config, items):
+    if version := config.getoption("--kafka"):
+        config.hook.pytest_deselected(items=[item for item in items if "broker" not in item.fixturenames])
+        items[:] = [item for item in items if "broker" in item.fixturenames]
+        for item in items:
+            for since, feature in (mark.args for mark in item.iter_markers("needs_kafka")):
+                if release(version) < release(since):
+                    item.add_marker(pytest.mark.skip(reason=f"Kafka {version} lacks {feature}, new in {since}"))
     if not config.getoption("--long"):
         for item in items:
             if item.get_closest_marker("long"):
@@ -53,14 +66,15 @@ def refused():
 
 
 @pytest.fixture(scope="session")
-def broker(start_cluster, session_relay, refused):
-    """The shared one-node Cluster of the newest release. It auto-creates topics, as Kafka does by default.
+def broker(pytestconfig, start_cluster, session_relay, refused):
+    """The shared one-node Cluster of the newest release, or of the one that --kafka names.
 
-    Its listener ASTRAY advertises the address `refused`.
+    It auto-creates topics, as Kafka does by default. Its listener ASTRAY advertises the address `refused`.
     """
     cluster = start_cluster(
         *("--listener", "RELAY=PLAINTEXT", "--advertise", f"RELAY={session_relay.address}"),
         *("--listener", "ASTRAY=PLAINTEXT", "--advertise", f"ASTRAY={refused}"),
+        version=pytestconfig.getoption("--kafka") or NEWEST_VERSION,
     )
     session_relay.forward_to(cluster.address("RELAY"))
     return cluster

@@ -5,12 +5,15 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.*;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.*;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.IsolationLevel;
@@ -70,6 +73,13 @@ public final class Peer {
             case "limitRate" -> limitRate(admin, request.get("client").asText(), request.get("rate").asDouble());
             case "offsets" -> offsets(admin, topic, request);
             case "consume" -> consume(partitions(admin, topic), request);
+            case "audit" -> audit(partitions(admin, topic), request);
+            case "reassign" -> reassign(admin, new TopicPartition(topic, request.get("partition").asInt()), request);
+            case "transaction" -> {
+                String id = request.get("transaction").asText();
+                var found = admin.describeTransactions(List.of(id)).description(id).get();
+                yield List.of(found.state().toString(), found.transactionStartTimeMs().orElse(-1));
+            }
             case "send" -> send(topic, request);
             case "end" -> end(request.get("transaction").asText(), request.get("commit").asBoolean());
             case "setProperty" -> System.setProperty(request.get("name").asText(), request.get("value").asText());
@@ -173,31 +183,60 @@ public final class Peer {
             .toList();
     }
 
+    private static Object reassign(Admin admin, TopicPartition partition, JsonNode request) throws Exception {
+        var nodes = new ArrayList<Integer>();
+        request.get("nodes").forEach(node -> nodes.add(node.asInt()));
+        var wanted = Optional.of(new NewPartitionReassignment(nodes));
+        admin.alterPartitionReassignments(Map.of(partition, wanted)).all().get();
+        var deadline = Instant.now().plusSeconds(300);
+        for (; Instant.now().isBefore(deadline); Thread.sleep(50)) {
+            var info = describe(admin, partition.topic()).get(partition.partition());
+            boolean moved = info.replicas().stream().map(node -> node.id()).toList().equals(nodes);
+            if (moved && info.isr().size() == nodes.size()) return null;
+        }
+        throw new TimeoutException(partition + " did not move to " + nodes);
+    }
+
     private static Object consume(List<TopicPartition> partitions, JsonNode request) throws Exception {
+        var rows = new ArrayList<Object>();
+        readAll(partitions, request, record -> {
+            var row = place(record.topic(), record.partition(), record.offset(), record.timestamp());
+            row.put("timestamp_type", record.timestampType().id);
+            row.put("key", record.key());
+            row.put("value", record.value());
+            row.put("headers", Arrays.stream(record.headers().toArray())
+                .map(header -> Arrays.asList(header.key(), header.value()))
+                .toList());
+            rows.add(row);
+        });
+        return rows;
+    }
+
+    private static Object audit(List<TopicPartition> partitions, JsonNode request) throws Exception {
+        var audit = new Audit(request.get("count").asInt());
+        readAll(partitions, request, audit::take);
+        for (JsonNode output : request.get("outputs")) audit.compare(Path.of(output.asText()));
+        return audit.faults();
+    }
+
+    private static void readAll(
+        List<TopicPartition> partitions, JsonNode request, Consumer<ConsumerRecord<byte[], byte[]>> take
+    ) throws Exception {
         var config = clientConfig(request);
         config.put("isolation.level", request.get("isolation").asText());
         config.put("fetch.max.wait.ms", "10");
-        var rows = new ArrayList<Object>();
         try (var consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(partitions);
             consumer.seekToBeginning(partitions);
             var ends = consumer.endOffsets(partitions);
-            var deadline = Instant.now().plusSeconds(120);
+            var heard = Instant.now();
             while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
-                if (Instant.now().isAfter(deadline)) throw new TimeoutException("did not reach " + ends);
-                for (var record : consumer.poll(Duration.ofMillis(20))) {
-                    var row = place(record.topic(), record.partition(), record.offset(), record.timestamp());
-                    row.put("timestamp_type", record.timestampType().id);
-                    row.put("key", record.key());
-                    row.put("value", record.value());
-                    row.put("headers", Arrays.stream(record.headers().toArray())
-                        .map(header -> Arrays.asList(header.key(), header.value()))
-                        .toList());
-                    rows.add(row);
-                }
+                if (Instant.now().isAfter(heard.plusSeconds(120))) throw new TimeoutException("did not reach " + ends);
+                var records = consumer.poll(Duration.ofMillis(20));
+                if (!records.isEmpty()) heard = Instant.now();
+                records.forEach(take);
             }
         }
-        return rows;
     }
 
     private Object send(String topic, JsonNode request) throws Exception {

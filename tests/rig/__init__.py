@@ -9,7 +9,7 @@ tests/conftest.py offers all of it as fixtures. A typical test:
         assert by_offset(result.records) == by_offset(written)
 """
 
-from .cluster import OLD_VERSIONS, Batch, Cluster
+from .cluster import NEWEST_VERSION, OLD_VERSIONS, Batch, Cluster
 from .command import Kwire, Result, Running
 from .java import Java, JavaProcess, compile_java
 from .librdkafka import Librdkafka
@@ -20,6 +20,7 @@ from .support import unique_name, wait_until
 
 __all__ = [
     "CODECS",
+    "NEWEST_VERSION",
     "OLD_VERSIONS",
     "Api",
     "Batch",

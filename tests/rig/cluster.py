@@ -8,6 +8,7 @@ from pathlib import Path
 from .peer import CODECS
 from .support import kafka_script
 
+NEWEST_VERSION = "4.4.0"
 OLD_VERSIONS = ("3.9.2", "2.8.2", "2.1.1")
 
 
@@ -33,7 +34,7 @@ class Cluster:
     """
 
     def __init__(
-        self, folder: Path, *options: str, version: str = "4.4.0", nodes: int = 1, running: bool = False
+        self, folder: Path, *options: str, version: str = NEWEST_VERSION, nodes: int = 1, running: bool = False
     ) -> None:
         self.folder = folder
         self.version = version

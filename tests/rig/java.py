@@ -6,6 +6,7 @@ import hashlib
 import json
 import subprocess
 import tempfile
+import threading
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -34,8 +35,9 @@ class JavaProcess:
     """The one JVM behind every `Java` peer. It answers each line of JSON with another."""
 
     def __init__(self) -> None:
-        command = [*compile_java(Path(__file__).with_name("Peer.java")), "Peer"]
+        command = [*compile_java(*(Path(__file__).with_name(name) for name in ("Peer.java", "Audit.java"))), "Peer"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._turn = threading.Lock()
         self._calls = 0
 
     def close(self) -> None:
@@ -43,6 +45,10 @@ class JavaProcess:
         self._process.communicate()
 
     def call(self, **request: object) -> Any:
+        with self._turn:
+            return self._exchange(request)
+
+    def _exchange(self, request: dict[str, object]) -> Any:
         assert self._process.stdin and self._process.stdout
         self._calls += 1
         line = json.dumps(request | {"id": self._calls}, default=lambda data: base64.b64encode(data).decode())
@@ -101,7 +107,17 @@ class Java(Peer):
     ) -> str:
         """Returns the topic's name, which is unique unless given."""
         name = name or unique_name()
-        self._call("createTopic", topic=name, partitions=partitions, replicas=replicas, settings=configs or {})
+
+        def created() -> bool:
+            try:
+                self._call("createTopic", topic=name, partitions=partitions, replicas=replicas, settings=configs or {})
+            except PeerError as error:
+                if "TopicExists" not in str(error) or name in self.topics():
+                    raise
+                return False  # ZooKeeper holds on to a deleted topic's name for a while.
+            return True
+
+        wait_until(created, f"the name {name} to be free")
         self._await_partitions(name, partitions)
         return name
 
@@ -127,6 +143,24 @@ class Java(Peer):
     def in_sync(self, topic: str) -> list[int]:
         """How many replicas of each partition are in sync."""
         return list(self._call("inSync", topic=topic))
+
+    def reassign(self, topic: str, partition: int, nodes: list[int]) -> None:
+        """Moves the partition's replicas to these nodes, and waits until all are in sync."""
+        self._call("reassign", topic=topic, partition=partition, nodes=nodes)
+
+    def transaction(self, transactional_id: str) -> tuple[str, int]:
+        """The coordinator's word for the latest transaction's state, such as "Ongoing", and its start in ms or -1."""
+        state, began = self._call("transaction", transaction=transactional_id)
+        return state, began
+
+    def audit(
+        self, topic: str, count: int, *outputs: Path, isolation: Isolation = "read_committed"
+    ) -> dict[str, list[str]]:
+        """Examples by kind of fault, and so {} if the topic holds `numbered(count)` once and in order per partition.
+
+        Each of `outputs`, a file or a folder of JSON rows, must hold just the same. No record leaves the JVM.
+        """
+        return dict(self._call("audit", topic=topic, count=count, outputs=list(map(str, outputs)), isolation=isolation))
 
     def limit_rate(self, client_id: str, bytes_per_second: int) -> None:
         """Sets that client's quota, for writing and for reading."""

@@ -4,12 +4,13 @@ import contextlib
 import socket
 import struct
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
 Direction = Literal["request", "reply"]
+Change = Callable[[bytes], tuple[bytes, bool]]  # From a frame to what is passed on, and whether to cut after it.
 
 
 class Api(IntEnum):
@@ -20,6 +21,8 @@ class Api(IntEnum):
     SASL_HANDSHAKE = 17
     API_VERSIONS = 18
     INIT_PRODUCER_ID = 22
+    END_TXN = 26
+    TXN_OFFSET_COMMIT = 28
     SASL_AUTHENTICATE = 36
 
 
@@ -42,13 +45,14 @@ class Link:
 class Fault:
     """An armed fault. Assert on `hits`, or a test may pass without ever meeting it."""
 
-    kind: Literal["cut", "swallow", "silence", "flip"]
+    kind: Literal["cut", "swallow", "silence", "tamper"]
     direction: Direction
     api: int | None
     times: int | None
     skip: int = 0
     limit: int = 0
     marker: bytes = b""
+    change: Change | None = None
     hits: int = 0
     passed: dict[Link, int] = field(default_factory=dict)
 
@@ -64,8 +68,8 @@ class Fault:
         self.hits += 1
         if self.kind == "cut":
             return frame[: self.limit - before], True
-        if self.kind == "flip":
-            return frame.replace(self.marker, bytes([self.marker[0] ^ 1]) + self.marker[1:], 1), False
+        if self.change:
+            return self.change(frame)
         link.silent = True
         return b"", self.kind == "swallow"
 
@@ -98,7 +102,18 @@ class Relay:
 
     def flip_in_fetch(self, marker: bytes, *, times: int | None = None) -> Fault:
         """Changes the first byte of `marker`, such as an uncompressed record's value, in Fetch replies."""
-        return self._arm(Fault("flip", "reply", Api.FETCH, times, marker=marker))
+        flipped = bytes([marker[0] ^ 1]) + marker[1:]
+        return self.tamper(lambda frame: (frame.replace(marker, flipped, 1), False), Api.FETCH, times, marker=marker)
+
+    def tamper(
+        self, change: Change, api: int, times: int | None = None, *, direction: Direction = "reply", marker: bytes = b""
+    ) -> Fault:
+        """Puts the frames that contain `marker` through `change`, size prefix and all. Other frames wait meanwhile."""
+        return self._arm(Fault("tamper", direction, api, times, marker=marker, change=change))
+
+    def disarm(self, fault: Fault) -> None:
+        with self._lock:
+            self._faults.remove(fault)
 
     def cut_all(self) -> None:
         """Cuts every open connection now."""
