@@ -109,6 +109,10 @@ static void fail(kw_connection *c, kw_status status, kw_error *error) {
     bool second_chance = c->state == KW_LOGGING_IN && c->was_ready && error->status == KW_ERR_AUTH;
     if (second_chance) error->status = KW_ERR_UNREACHABLE;
     if (c->state == KW_READY && asked && !c->net->answered) c->net->login_suspected = true;
+    if (c->state == KW_READY && asked && error->status == KW_ERR_PROTOCOL) {
+        c->garbled_count = asked == c->garbled ? c->garbled_count + 1 : 1;
+        c->garbled = asked;
+    }
     c->reached = c->state;
     c->failed_step = kw_connection_step(c);
     kw_error_prefix(error, "broker %s: ", c->name);
@@ -269,12 +273,14 @@ static kw_status handle_frame(kw_connection *c, kw_bytes frame, kw_error *err) {
     void *body;
     kw_status status =
         kw_response_decode(c->calls[0].api, c->calls[0].version, frame, &c->net->scratch, &body, err);
+    if (status == KW_ERR_TOO_LARGE) kw_error_append(err, "; it claims more items than memoryLimit holds");
     if (status != KW_OK) return status;
 
     kw_call call = take_oldest_call(c);
     note_throttle(c, call.api, body);
     if (c->state != KW_READY) return take_own_reply(c, body, err);
     c->failures = 0;
+    if (call.api == c->garbled) c->garbled_count = 0;
     c->net->answered = true;
     complete(call, (kw_reply){.sent = true, .body = body, .frame = &c->inbox.block});
     return KW_OK;

@@ -66,7 +66,9 @@ typedef struct kw_connection {
     kw_dial_step failed_step;    /* If that was in dialling. */
 
     kw_timer timer;
-    unsigned failures; /* In a row. */
+    unsigned failures;      /* In a row. */
+    const kw_api *garbled;  /* The last API whose reply broke the protocol, */
+    unsigned garbled_count; /* and how often since a sound one. */
     kw_time redial_at;
     kw_time active_at; /* When bytes last moved, or a request began with none unanswered. */
     kw_time throttled_until;

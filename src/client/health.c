@@ -3,6 +3,7 @@
 #include "src/client/client.h"
 
 #define FAILURES_BEFORE_WARNING 4
+#define GARBLED_REPLIES_MAX 3
 #define WARNING_INTERVAL_MS 30000
 #define TROUBLE_REMEMBERED_MS 180000
 
@@ -38,8 +39,9 @@ void kw_health_link_ready(kw_client *client, const kw_link *link) {
     kw_log(client->net.logger, KW_LOG_NOTICE, "broker %s is back", link->connection.name);
 }
 
-/* Dialling again cannot help. */
-static bool is_final(const kw_error *error) {
+/* Dialling again cannot help. One garbled reply may be an accident on the way, but not one after another. */
+static bool is_final(const kw_link *link, const kw_error *error) {
+    if (error->status == KW_ERR_PROTOCOL) return link->connection.garbled_count >= GARBLED_REPLIES_MAX;
     return error->status == KW_ERR_AUTH || error->status == KW_ERR_NOMEM || error->status == KW_ERR_CONFIG ||
            (error->status == KW_ERR_UNSUPPORTED && !error->broker_code);
 }
@@ -56,7 +58,7 @@ void kw_health_link_failed(kw_client *client, const kw_link *link, const kw_erro
     kw_health *health = &client->health;
     kw_time now = client->net.loop.now;
     kw_health_note(client, error);
-    if (is_final(error)) {
+    if (is_final(link, error)) {
         kw_client_fail(client, error);
     } else if (!health->established) {
         blame_advertisement(client, link);

@@ -1,0 +1,1 @@
+"""A cluster that keeps failing, and a broker that lies."""
