@@ -1,0 +1,117 @@
+"""One write and two streams outlive every failure of a three-node cluster: each record arrives once and in order."""
+
+import json
+import time
+
+import pytest
+
+from rig import Record, numbered, wait_until
+
+from .trouble import PARTITIONS, PATIENCE_S, SETTINGS, Cuts, Failures, Feeder, addresses, newest, require_alive
+
+
+class Pace:
+    """Spreads the records that are left over the time that the steps that are left seem to need."""
+
+    def __init__(self, feeder, records, steps):
+        self.done = 0
+        self._feeder, self._records, self._steps, self._began = feeder, records, steps, time.monotonic()
+
+    def __call__(self):
+        step_s = (10 + time.monotonic() - self._began) / (1 + self.done)
+        return (self._records - self._feeder.fed) / (step_s * max(1, self._steps - self.done))
+
+
+def committed(checkpoint):
+    """The sum of the offsets that a stream has committed."""
+    batch = newest(checkpoint / "commits")
+    if batch < 0:
+        return 0
+    [ends] = json.loads((checkpoint / f"offsets/{batch}").read_text().splitlines()[2]).values()
+    return sum(ends.values())
+
+
+@pytest.mark.parametrize(
+    ("records", "times", "broker_failures"),
+    [
+        pytest.param(100_000, {"kill": 1, "pause": 1, "reassign": 1}, 2, id="sample"),
+        pytest.param(
+            5_000_000,
+            {"kill": 8, "pause": 8, "roll": 2, "reassign": 6},
+            22,
+            id="whole",
+            marks=[pytest.mark.long, pytest.mark.timeout(3600)],
+        ),
+    ],
+)
+def test_every_record_arrives_once_and_in_order(
+    three_nodes, relays, java_for, kwire, rng, tmp_path, records, times, broker_failures
+):
+    java = java_for(three_nodes)
+    topic = java.create_topic(partitions=PARTITIONS, replicas=3)
+    failures, cuts = Failures(three_nodes, java, [topic], rng), Cuts(relays, rng, interval=5)
+    where = ("-b", addresses(relays), "-t", topic, *SETTINGS)
+    stream = ("stream", *where, "--startingOffsets=earliest", "--select=partition,offset,value", "--checkpointLocation")
+    folder, file, checkpoints = tmp_path / "rows", tmp_path / "rows.json", [tmp_path / "batches", tmp_path / "live"]
+    with file.open("wb") as output:
+        streams = [
+            kwire.start(
+                *stream, checkpoints[0], f"--to=json:{folder}", "--threads=2", "--trigger=processingTime=200ms"
+            ),
+            kwire.start(*stream, checkpoints[1], "--trigger=realTime=1s", stdout=output),
+        ]
+    writer = kwire.start("write", *where, "-K:")
+    feeder, steps = Feeder(writer), failures.schedule(**times)
+    pace, shares, began = Pace(feeder, records, len(steps)), [], time.monotonic()
+
+    def await_streams(count, commands):
+        def arrived():
+            for running in commands:
+                require_alive(running)
+            time.sleep(0.1)
+            return min(map(committed, checkpoints)) >= count
+
+        wait_until(arrived, f"the streams to commit {count} records", PATIENCE_S)
+
+    with feeder.flowing(pace):
+        for step in steps:
+            await_streams(feeder.fed + 1, [writer, *streams])
+            before = feeder.fed
+            step()
+            shares.append(feeder.fed - before)
+            pace.done += 1
+    spread = feeder.fed
+    feeder.feed(records - spread)
+    writer.wait(PATIENCE_S).ok()
+    await_streams(sum(java.offsets(topic).values()), streams)
+    for running in streams:
+        running.stop().ok()
+    ran = time.monotonic() - began
+
+    faults = java.audit(topic, records, folder, file)
+    print(f"{records} records in {ran:.0f} s, {spread} of them among the failures, at least {min(shares)} in each")
+    print("failures", dict(failures.counts), "cuts", dict(cuts.counts))
+    assert faults == {}
+    assert failures.of_brokers == broker_failures and min(shares) > 0 and spread > records / 2
+    assert cuts.counts["request"] and cuts.counts["reply"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "printed", "faults"),
+    [
+        ([0, 1, 2], [0, 1, 2], []),
+        ([0, 2], [0, 1], ["lost"]),
+        ([0, 1, 1, 2], [0, 1, 2, 3], ["repeated"]),
+        ([0, 2, 1], [0, 1, 2], ["out of order"]),
+        ([0, 1, 2, 3], [0, 1, 2, 3], ["unknown"]),
+        ([0, 1, 2], [0, 1], ["missing rows"]),
+        ([0, 1, 2], [0, 2, 1], ["wrong row"]),
+        ([0, 1, 2], [0, 1, 2, 2], ["wrong row"]),
+    ],
+    ids=str,
+)
+def test_the_audit_finds_each_kind_of_fault(java, topic, tmp_path, stored, printed, faults):
+    written = java.produce(topic, [Record(value=numbered(4)[number]) for number in stored])
+    rows = [{"partition": 0, "offset": offset, "value": written[offset].value.decode()} for offset in printed]
+    (tmp_path / "rows.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert list(java.audit(topic, 3, tmp_path)) == faults
