@@ -9,6 +9,7 @@
 #define FIRST_BATCH_SIZE 512
 #define TRANSACTION_TIMEOUT_MS 60000
 #define LONG_TRANSACTION_TIMEOUT_MS 900000
+#define EVENT_HUBS_REQUEST_MAX 1000000 /* It hangs up above 1,046,528 bytes, framing included. */
 #define GIVEN_UP_MS 2000 /* A caller that still waits to send is woken, and tries again, each second. */
 
 struct kw_producer {
@@ -98,7 +99,12 @@ static kw_status check_message(const kw_producer *p, const kw_message *m, size_t
         if (!m->headers[i].key.data) return kw_error_set(err, KW_ERR_INPUT, "a header's key is null");
     if (bound <= p->record_max) return KW_OK;
     const kw_config *config = p->service.client->config;
-    bool by_request = bound > kw_config_size(config, KW_OPT_MAX_REQUEST_SIZE) - KW_BATCH_HEADER_SIZE;
+    bool by_request = bound > p->sender.request_max - KW_BATCH_HEADER_SIZE;
+    if (by_request && p->sender.request_max < kw_config_size(config, KW_OPT_MAX_REQUEST_SIZE))
+        return kw_error_set(err, KW_ERR_TOO_LARGE,
+                            "a record of about %zu bytes is too large for Event Hubs (%zu); if its tier "
+                            "allows more, set kafka.max.request.size",
+                            bound, p->sender.request_max);
     kw_option_id limit = by_request ? KW_OPT_MAX_REQUEST_SIZE : KW_OPT_MEMORY_LIMIT;
     return kw_error_set(err, KW_ERR_TOO_LARGE,
                         "a record of about %zu bytes is too large for %s (%zu); raise that%s", bound,
@@ -346,10 +352,17 @@ static kw_status configure_codec(kw_batch_pool *pool, const kw_config *config, k
     return pool->compressor ? KW_OK : kw_error_nomem(err, "a compressor");
 }
 
+static size_t request_max_of(const kw_config *config) {
+    const char *servers = kw_config_text(config, KW_OPT_BOOTSTRAP_SERVERS);
+    if (!kw_config_given(config, KW_OPT_MAX_REQUEST_SIZE) && servers && strcasestr(servers, ".servicebus."))
+        return EVENT_HUBS_REQUEST_MAX;
+    return kw_config_size(config, KW_OPT_MAX_REQUEST_SIZE);
+}
+
 /* Half of the budget is left for readers and repairs, and a batch is small enough for its reserve. */
 static void configure_sizes(kw_producer *p, const kw_net *net) {
     size_t ceiling = kw_budget_ceiling(&net->budget, KW_FOR_RECORDS);
-    size_t request_max = kw_config_size(net->config, KW_OPT_MAX_REQUEST_SIZE);
+    size_t request_max = p->sender.request_max = request_max_of(net->config);
     size_t pool_limit = pool_of(p)->limit =
         KW_MIN(kw_config_size(net->config, KW_OPT_BUFFER_MEMORY), ceiling / 2);
     size_t batch_max = KW_MIN(request_max, KW_MIN(pool_limit / 2, net->budget.limit / 16));

@@ -189,7 +189,7 @@ static kw_time gather(kw_sender *s, kw_queue *q) {
 
     kw_batch *batch = q->joined || !partitions_must_join(s) ? kw_queue_peek(q, leader) : NULL;
     if (!batch || r->count == KW_COUNT_OF(r->gathered) ||
-        (r->count && r->size + batch->builder.size > kw_config_size(net->config, KW_OPT_MAX_REQUEST_SIZE)))
+        (r->count && r->size + batch->builder.size > s->request_max))
         return KW_NEVER;
     if (batch == q->open) {
         if (!s->hurry && net->loop.now < batch->ripe_at) return batch->ripe_at;

@@ -7,7 +7,8 @@
 typedef struct kw_sender {
     kw_queues queues;
     kw_links routes;
-    bool hurry; /* Open batches do not linger: someone waits for them to go. */
+    size_t request_max; /* Of the batches in one request. */
+    bool hurry;         /* Open batches do not linger: someone waits for them to go. */
 
     bool wants_id, asking_id;
     const kw_connection *id_source; /* That was last asked. */
