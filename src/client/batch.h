@@ -33,6 +33,8 @@ typedef struct kw_batch {
     int32_t sequence; /* -1 until it is first sent under the queue's epoch. */
     bool doubtful;    /* It may have been written. Only success clears the doubt. */
     unsigned failures;
+    unsigned odd_failures; /* Those of them that may never pass. */
+    unsigned waits;        /* For the markers of the transaction before, which are no failures. */
     int64_t base_offset;
     struct kw_batch *next_in_request;
 } kw_batch;

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #define LATE_MS 250 /* Less is a busy machine, not an absent caller. */
+#define MARKERS_BACKOFF_MS 20
 
 kw_status kw_client_new(const kw_config *config, kw_client **out, kw_error *err) {
     *out = NULL;
@@ -72,6 +73,12 @@ kw_time kw_client_retry_at(kw_client *client, unsigned failures) {
     kw_net *net = &client->net;
     return net->loop.now + kw_loop_backoff(&net->loop, kw_net_option(net, KW_OPT_RETRY_BACKOFF_MS),
                                            kw_net_option(net, KW_OPT_RETRY_BACKOFF_MAX_MS), failures);
+}
+
+kw_time kw_client_markers_due_at(kw_client *client, unsigned tries) {
+    kw_net *net = &client->net;
+    return net->loop.now + kw_loop_backoff(&net->loop, MARKERS_BACKOFF_MS,
+                                           kw_net_option(net, KW_OPT_RETRY_BACKOFF_MAX_MS), tries);
 }
 
 void kw_client_fail(kw_client *client, const kw_error *error) {

@@ -85,6 +85,9 @@ static inline void kw_client_poke(kw_client *client) { kw_client_wake_at(client,
 /* When to try again after `failures` in a row. */
 kw_time kw_client_retry_at(kw_client *client, unsigned failures);
 
+/* The same while the transaction before is writing its markers, as it usually is. That takes moments. */
+kw_time kw_client_markers_due_at(kw_client *client, unsigned tries);
+
 /* Turns */
 
 /* KW_ERR_USAGE inside a callback. */

@@ -4,9 +4,6 @@
 #include "src/client/denial.h"
 #include "src/client/nodes.h"
 
-/* The transaction before is still writing its markers, as it usually is. That takes moments. */
-#define CONCURRENT_BACKOFF_MS 20
-
 void kw_coordinator_init(kw_coordinator *c, kw_client *client, int8_t kind, const char *key) {
     *c = (kw_coordinator){.client = client, .kind = kind, .key = key, .node_id = -1};
     if (client->topology.version == 0) kw_metadata_want(client);
@@ -22,13 +19,10 @@ static void start_over(kw_coordinator *c) {
 }
 
 void kw_coordinator_retry(kw_coordinator *c, const kw_error *error) {
-    kw_net *net = &c->client->net;
     kw_health_note(c->client, error);
     if (error->broker_code == KW_E_CONCURRENT_TRANSACTIONS ||
         error->broker_code == KW_E_UNSTABLE_OFFSET_COMMIT) {
-        c->retry_at =
-            net->loop.now + kw_loop_backoff(&net->loop, CONCURRENT_BACKOFF_MS,
-                                            kw_net_option(net, KW_OPT_RETRY_BACKOFF_MAX_MS), ++c->failures);
+        c->retry_at = kw_client_markers_due_at(c->client, ++c->failures);
     } else {
         start_over(c);
     }

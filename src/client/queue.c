@@ -129,8 +129,10 @@ static void retire_oldest(kw_queue *q, kw_outcome outcome, const kw_error *error
 }
 
 static void retire_acknowledged(kw_queue *q) {
-    for (const kw_batch *batch; (batch = kw_queue_oldest(q)) && batch->state == KW_BATCH_ACKNOWLEDGED;)
+    for (const kw_batch *batch; (batch = kw_queue_oldest(q)) && batch->state == KW_BATCH_ACKNOWLEDGED;) {
+        if (batch->base_offset >= 0) q->last_offset = batch->base_offset + batch->builder.count - 1;
         retire_oldest(q, q->all->acks ? KW_WRITTEN : KW_POSSIBLY_WRITTEN, NULL);
+    }
 }
 
 void kw_queue_fail_oldest(kw_queue *q, const kw_error *error) {
@@ -156,7 +158,6 @@ static void acknowledge(kw_queue *q, kw_batch *batch, int64_t base_offset) {
     batch->state = KW_BATCH_ACKNOWLEDGED;
     batch->doubtful = false;
     batch->base_offset = known ? base_offset : -1;
-    if (known) q->last_offset = base_offset + batch->builder.count - 1;
     if (q->all->idempotent && !q->gap && !q->draining) q->proven_until = now_of(q) + PROOF_LASTS_MS;
     retire_acknowledged(q);
 }
@@ -172,10 +173,10 @@ static bool put_back(kw_queue *q, kw_batch *batch, bool maybe_written) {
     return judged;
 }
 
-static void retry_oldest(kw_queue *q, int64_t most_retries, const kw_error *error) {
+static void retry_oldest(kw_queue *q, const kw_error *error) {
     kw_client *client = q->all->client;
     kw_batch *batch = kw_queue_oldest(q);
-    if (++batch->failures > KW_MIN(most_retries, kw_net_option(&client->net, KW_OPT_RETRIES))) {
+    if (++batch->failures > kw_net_option(&client->net, KW_OPT_RETRIES)) {
         kw_queue_fail_oldest(q, error);
         return;
     }
@@ -185,11 +186,24 @@ static void retry_oldest(kw_queue *q, int64_t most_retries, const kw_error *erro
     q->retry_at = kw_client_retry_at(client, batch->failures);
 }
 
+static void retry_oldest_a_few_times(kw_queue *q, const kw_error *error) {
+    if (++kw_queue_oldest(q)->odd_failures < DOUBTFUL_ERROR_TRIES) {
+        retry_oldest(q, error);
+    } else {
+        kw_queue_fail_oldest(q, error);
+    }
+}
+
+static void await_markers(kw_queue *q, const kw_error *error) {
+    kw_health_note(q->all->client, error);
+    q->retry_at = kw_client_markers_due_at(q->all->client, ++kw_queue_oldest(q)->waits);
+}
+
 void kw_queue_unanswered(kw_batch *batch, const kw_error *error, bool sent) {
     kw_queue *q = batch->queue;
     if (!put_back(q, batch, sent)) return;
     if (kw_client_can_retry(error)) {
-        retry_oldest(q, INT32_MAX, error);
+        retry_oldest(q, error);
     } else {
         kw_queue_fail_oldest(q, error);
     }
@@ -206,7 +220,7 @@ static void split_oldest(kw_queue *q, int32_t at, const kw_error *error) {
         return;
     }
     if (kw_batch_split(&q->all->pool, whole, at, halves) != KW_OK) {
-        retry_oldest(q, INT32_MAX, error);
+        retry_oldest(q, error);
         return;
     }
     halves[0]->sequence = whole->sequence;
@@ -239,7 +253,7 @@ static int32_t first_at_fault(const kw_produce_response_partition *answer) {
 static void resolve_sequence(kw_queue *q, const kw_produce_response_partition *answer, kw_error *error) {
     bool aged_out = answer->log_start_offset > q->last_offset && q->last_offset >= 0;
     if (answer->error_code == KW_E_UNKNOWN_PRODUCER_ID && answer->log_start_offset < 0) {
-        retry_oldest(q, INT32_MAX, error);
+        retry_oldest(q, error);
     } else if (q->all->transactional_id) {
         kw_queue_fail_oldest(q, error);
     } else if (aged_out && kw_queue_oldest(q)->sequence > 0 && !any_doubt(q)) {
@@ -250,14 +264,14 @@ static void resolve_sequence(kw_queue *q, const kw_produce_response_partition *a
     }
 }
 
-typedef enum { RETRY, RETRY_A_FEW_TIMES, SPLIT, RESEQUENCE, REFUSE, FATAL } remedy;
+typedef enum { RETRY, RETRY_A_FEW_TIMES, AWAIT_MARKERS, SPLIT, RESEQUENCE, REFUSE, FATAL } remedy;
 
 /* Even NOT_LEADER_OR_FOLLOWER can come after the append (KAFKA-13574), so doubt is the default. */
 static remedy remedy_for(int code, bool *maybe_written) {
     *maybe_written = false;
     switch (code) {
-    case KW_E_NOT_ENOUGH_REPLICAS:
-    case KW_E_CONCURRENT_TRANSACTIONS: return RETRY;
+    case KW_E_NOT_ENOUGH_REPLICAS: return RETRY;
+    case KW_E_CONCURRENT_TRANSACTIONS: return AWAIT_MARKERS;
     case KW_E_CORRUPT_MESSAGE: return RETRY_A_FEW_TIMES; /* Before 2.4 it also stands for lasting faults. */
     case KW_E_MESSAGE_TOO_LARGE:
     case KW_E_RECORD_LIST_TOO_LARGE: return SPLIT;
@@ -323,8 +337,9 @@ void kw_queue_answered(kw_batch *batch, const kw_produce_response_partition *ans
     kw_error error;
     word_refusal(q, answer, &error);
     switch (cure) {
-    case RETRY: retry_oldest(q, INT32_MAX, &error); break;
-    case RETRY_A_FEW_TIMES: retry_oldest(q, DOUBTFUL_ERROR_TRIES - 1, &error); break;
+    case RETRY: retry_oldest(q, &error); break;
+    case RETRY_A_FEW_TIMES: retry_oldest_a_few_times(q, &error); break;
+    case AWAIT_MARKERS: await_markers(q, &error); break;
     case SPLIT: halve_oldest(q, &error); break;
     case RESEQUENCE: resolve_sequence(q, answer, &error); break;
     case REFUSE: split_oldest(q, first_at_fault(answer), &error); break;
