@@ -299,6 +299,7 @@ kw_status kw_transaction_begin(kw_producer *producer, int timeout_ms, kw_error *
 
 /* The group's coordinator is remembered for as long as its name stays. */
 static kw_status name_group(kw_transaction *t, const char *group, kw_error *err) {
+    if (!group || !*group) return kw_error_set(err, KW_ERR_CONFIG, "a group's id cannot be empty");
     if (t->group && strcmp(t->group, group) == 0) return KW_OK;
     kw_client *client = t->service.client;
     kw_coordinator_deinit(&t->groups);
@@ -314,7 +315,6 @@ kw_status kw_transaction_set_offsets(kw_producer *producer, const char *group, c
     kw_status status = enter(producer, &t, err);
     if (status != KW_OK) return status;
     if (!t->queues->in_transaction) return misuse(t, "offsets need an open transaction", err);
-    if (!group || !*group) return kw_error_set(err, KW_ERR_CONFIG, "a group's id cannot be empty");
 
     forget_offsets(t);
     status = name_group(t, group, err);
