@@ -65,7 +65,7 @@ static const char *const idle[] = {
     /* The Java client's */
     "auto.commit.interval.ms", "auto.include.jmx.reporter", "bootstrap.controllers",
     "bootstrap.resolve.timeout.ms", "buffer.memory.allocation.strategy", "check.crcs", "client.dns.lookup",
-    "client.rack", "enable.metrics.push", "group.instance.id", "group.protocol",
+    "enable.metrics.push", "group.instance.id", "group.protocol",
     "group.remote.assignor", "heartbeat.interval.ms", "internal.throw.on.fetch.stable.offset.unsupported",
     "max.poll.interval.ms", "metadata.cluster.check.enable", "metadata.max.idle.ms", "metric.reporters",
     "metrics.num.samples", "metrics.recording.level", "metrics.sample.window.ms",

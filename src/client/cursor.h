@@ -22,6 +22,16 @@ typedef struct kw_slice {
     kw_aborted aborted[];
 } kw_slice;
 
+/* The replica that the leader has sent a cursor to. */
+typedef struct kw_follower {
+    kw_node *node;        /* Or NULL. */
+    int32_t leader_epoch; /* Under which it was named. */
+    int64_t end;          /* Of what it can serve, when it last said. */
+    kw_time until;        /* Then the leader is asked again. */
+    kw_time due; /* For it to be of use, on the client's clock; KW_NEVER while nothing is wanted of it. */
+    kw_time shunned_until;
+} kw_follower;
+
 typedef struct kw_cursor {
     kw_topic *topic;
     int32_t partition;
@@ -44,6 +54,7 @@ typedef struct kw_cursor {
     bool alone; /* It was in a reply too large for memory, so it is fetched by itself to see if it was why. */
     unsigned failures;
     kw_time retry_at;
+    kw_follower follower;
     kw_list rotation;
 } kw_cursor;
 

@@ -3,9 +3,12 @@
 #include "base/alloc.h"
 #include "proto/errors.h"
 #include "src/client/denial.h"
+#include "src/client/fetch_session.h"
+#include "src/client/follower.h"
 
 #define UNREAD_REPLIES_MAX 2
 #define FRUITLESS_PAUSE_MS 10
+#define HINTS_IN_A_ROW_MAX 3 /* Brokers that keep pointing at each other get a backoff after all. */
 
 typedef struct {
     kw_link link;
@@ -13,6 +16,7 @@ typedef struct {
     bool waiting;        /* For a reply. */
     kw_cursor **entries; /* What the Fetch asks for. One is cleared if its answer is no longer wanted. */
     size_t entry_count, entry_capacity;
+    kw_fetch_session session;
     kw_time sent_at, resume_at;
     unsigned unread; /* Replies with data since the drain numbered `drain`. */
     uint64_t drain;
@@ -26,10 +30,26 @@ void kw_fetcher_init(kw_fetcher *f, kw_client *client) {
     kw_list_init(&f->ready);
 }
 
+/* A broker would see the request only after the Fetch that it holds, so a control link serves if need be. */
+static void end_session(source *s) {
+    const kw_links *control = &s->link.client->control;
+    size_t index = s->link.node->index;
+    kw_link *link = !s->waiting ? &s->link : index < control->count ? control->items[index] : NULL;
+    if (!s->session.id || !link || !kw_link_open(link)) return;
+    kw_fetch_request request = kw_fetch_session_farewell(&s->session);
+    if (kw_link_send(link, (kw_call){.api = &kw_fetch_api}, INT16_MAX, &request, NULL) == KW_OK)
+        s->session.id = 0;
+}
+
 void kw_fetcher_deinit(kw_fetcher *f) {
     kw_truncation_end(f);
-    for (size_t i = 0; i < f->sources.count; i++)
-        if (source_at(f, i)) kw_free(f->client->net.allocator, source_at(f, i)->entries);
+    for (size_t i = 0; i < f->sources.count; i++) {
+        source *s = source_at(f, i);
+        if (!s) continue;
+        end_session(s);
+        kw_fetch_session_deinit(&s->session, f->client->net.allocator);
+        kw_free(f->client->net.allocator, s->entries);
+    }
     kw_links_deinit(&f->sources);
 }
 
@@ -71,9 +91,16 @@ static void retry_later(kw_fetcher *f, kw_cursor *c) {
     c->retry_at = kw_client_retry_at(f->client, ++c->failures);
 }
 
+static bool is_follower(const source *s, const kw_cursor *c) { return s->link.node == c->follower.node; }
+
 static void take_error(source *s, kw_cursor *c, int code) {
     kw_fetcher *f = s->fetcher;
     kw_error error;
+    if (is_follower(s, c)) {
+        kw_follower_shun(f->client, c, "has answered with an error");
+        retry_later(f, c);
+        return;
+    }
     if (code == KW_E_OFFSET_OUT_OF_RANGE) {
         kw_error_format(&error, KW_ERR_DATA_LOSS,
                         "offset %" PRId64 " of %s-%" PRId32
@@ -97,16 +124,46 @@ static void take_error(source *s, kw_cursor *c, int code) {
     retry_later(f, c);
 }
 
+static void take_hint(kw_fetcher *f, kw_cursor *c, const kw_fetch_response *body, kw_leader_hint hint) {
+    if (!kw_topology_take_hint(&f->client->topology, c->topic, c->partition, hint, body->node_endpoints,
+                               body->node_endpoint_count))
+        return;
+    kw_metadata_suspect(f->client);
+    if (c->failures <= HINTS_IN_A_ROW_MAX) c->retry_at = 0;
+}
+
+static void take_referral(source *s, kw_cursor *c, int32_t id) {
+    kw_fetcher *f = s->fetcher;
+    if (is_follower(s, c)) {
+        kw_follower_shun(f->client, c, "has named another");
+    } else if (kw_follower_adopt(f->client, c, id)) {
+        return;
+    }
+    kw_metadata_suspect(f->client);
+    retry_later(f, c);
+}
+
 /* Returns whether the answer brought anything: records or an error. */
-static bool take_partition(source *s, kw_cursor *c, kw_frame *frame, const kw_fetch_response_partition *p) {
+static bool take_partition(source *s, kw_cursor *c, const kw_fetch_response *body, kw_frame *frame,
+                           const kw_fetch_response_partition *p) {
     kw_fetcher *f = s->fetcher;
     kw_cursor_unask(c);
     c->alone = false;
     if (p->error_code) {
         take_error(s, c, p->error_code);
+        take_hint(f, c, body, p->current_leader);
         return true;
     }
-    c->failures = 0;
+    if (is_follower(s, c)) {
+        bool committed = kw_net_option(&f->client->net, KW_OPT_ISOLATION_LEVEL);
+        c->follower.end = committed ? p->last_stable_offset : p->high_watermark;
+        kw_follower_answered(c);
+    }
+    if (p->preferred_read_replica >= 0 && p->preferred_read_replica != s->link.node->id) {
+        take_referral(s, c, p->preferred_read_replica);
+    } else {
+        c->failures = 0;
+    }
     kw_status status = kw_cursor_add_slice(&f->client->net, c, frame, p);
     if (status == KW_ERR_NOMEM) kw_client_fail_nomem(f->client, "fetched records");
     if (status == KW_OK) kw_list_push(&f->rotation, &c->rotation);
@@ -114,7 +171,8 @@ static bool take_partition(source *s, kw_cursor *c, kw_frame *frame, const kw_fe
     return status == KW_OK;
 }
 
-/* Replies keep the order of their request, so the search starts just after the last match. */
+/* A reply keeps to the request's order, or a session to our rotation, so the search starts at the last match.
+ */
 static kw_cursor *find_asked(const source *s, size_t *from, const kw_fetch_response_topic *topic,
                              int32_t partition, bool by_id) {
     for (size_t i = 0; i < s->entry_count; i++) {
@@ -140,7 +198,7 @@ static bool take_partitions(source *s, const kw_reply *reply, kw_frame *frame) {
             const kw_fetch_response_partition *p = &topic->partitions[i];
             kw_cursor *c =
                 find_asked(s, &from, topic, p->partition_index, reply->version >= KW_FETCH_TOPIC_ID_VERSION);
-            if (c) fruitful |= take_partition(s, c, frame, p);
+            if (c) fruitful |= take_partition(s, c, body, frame, p);
         }
     }
     return fruitful;
@@ -166,9 +224,18 @@ static void take_reply(source *s, const kw_reply *reply) {
 }
 
 static void take_failure(source *s, kw_cursor *c, const kw_error *error) {
-    if (kw_client_can_retry(error)) return;
+    if (kw_client_can_retry(error)) {
+        /* A connection that we closed ourselves has no failures. */
+        if (is_follower(s, c) && s->link.connection.failures)
+            kw_follower_shun(s->fetcher->client, c, "cannot be reached");
+        return;
+    }
     if (error->status == KW_ERR_TOO_LARGE && s->entry_count > 1) {
         c->alone = true;
+        return;
+    }
+    if (is_follower(s, c)) {
+        kw_follower_shun(s->fetcher->client, c, "cannot be used");
         return;
     }
     kw_error located = *error;
@@ -180,13 +247,16 @@ static void take_failure(source *s, kw_cursor *c, const kw_error *error) {
 static void on_reply(void *context, const kw_reply *reply) {
     source *s = context;
     const kw_fetch_response *body = reply->body;
+    bool session_ended = kw_fetch_session_settle(&s->session, body);
     if (body && !body->error_code) take_reply(s, reply);
     for (size_t i = 0; i < s->entry_count; i++) {
         kw_cursor *c = s->entries[i];
         if (!c) continue;
         kw_cursor_unask(c);
         if (reply->error) take_failure(s, c, reply->error);
-        if (body && body->error_code) take_error(s, c, body->error_code);
+        if (!body || session_ended) continue;
+        if (body->error_code) take_error(s, c, body->error_code);
+        if (is_follower(s, c)) kw_follower_answered(c);
     }
     s->entry_count = 0;
     s->waiting = false;
@@ -197,7 +267,8 @@ static void on_reply(void *context, const kw_reply *reply) {
 
 static kw_status list_partitions(const source *s, int32_t max_bytes, kw_fetch_request *request,
                                  int16_t *cap) {
-    kw_arena *scratch = &s->fetcher->client->net.scratch;
+    kw_net *net = &s->fetcher->client->net;
+    kw_arena *scratch = &net->scratch;
     kw_fetch_request_partition *partitions = kw_arena_alloc(scratch, s->entry_count, sizeof *partitions);
     request->topics = kw_arena_alloc(scratch, s->entry_count, sizeof *request->topics);
     if (!partitions || !request->topics) return KW_ERR_NOMEM;
@@ -208,6 +279,7 @@ static kw_status list_partitions(const source *s, int32_t max_bytes, kw_fetch_re
                 (kw_fetch_request_topic){kw_bytes_of(c->topic->name), c->topic->id, &partitions[i], 0};
         request->topics[request->topic_count - 1].partition_count++;
         if (kw_uuid_is_zero(c->topic->id)) *cap = KW_FETCH_TOPIC_ID_VERSION - 1;
+        if (kw_follower_shunned(c, net->loop.now)) request->rack_id = kw_bytes_of("");
         partitions[i] = (kw_fetch_request_partition){
             .partition = c->partition,
             .current_leader_epoch = c->topic->partitions[c->partition].epoch,
@@ -221,7 +293,7 @@ static kw_status list_partitions(const source *s, int32_t max_bytes, kw_fetch_re
 }
 
 static kw_status send_fetch(source *s, kw_error *err) {
-    const kw_net *net = &s->fetcher->client->net;
+    kw_net *net = &s->fetcher->client->net;
     kw_fetch_request request = {
         .replica_id = -1,
         .replica_epoch = -1,
@@ -230,14 +302,18 @@ static kw_status send_fetch(source *s, kw_error *err) {
         .max_bytes =
             (int32_t)KW_MIN(kw_config_size(net->config, KW_OPT_FETCH_MAX_BYTES), net->budget.limit / 4),
         .isolation_level = (int8_t)kw_net_option(net, KW_OPT_ISOLATION_LEVEL),
-        .session_epoch = -1,
+        .rack_id = kw_bytes_of(kw_config_text(net->config, KW_OPT_CLIENT_RACK)),
     };
     int16_t cap = INT16_MAX;
     if (list_partitions(s, (int32_t)kw_net_option(net, KW_OPT_PARTITION_FETCH_BYTES), &request, &cap) !=
         KW_OK)
         return kw_error_nomem(err, "a Fetch request");
     kw_call call = {.api = &kw_fetch_api, .wait_ms = request.max_wait_ms, .done = on_reply, .context = s};
-    return kw_link_send(&s->link, call, cap, &request, err);
+    kw_status status = kw_connection_version(&s->link.connection, call.api, cap, &call.version, err);
+    if (status != KW_OK) return status;
+    if (!kw_fetch_session_apply(&s->session, net->allocator, &net->scratch, call.version, &request))
+        return kw_error_nomem(err, "a fetch session");
+    return kw_connection_send(&s->link.connection, call, &request, err);
 }
 
 static void dispatch(source *s) {
@@ -270,10 +346,12 @@ static source *find_source(kw_fetcher *f, kw_cursor *c) {
     kw_status status = kw_topic_leader(f->client, c->topic, c->partition, &leader, &error);
     if (status == KW_OK) status = check_incarnation(c, &error);
     if (status < 0) kw_fetcher_fail(f, c, &error);
-    if (status != KW_OK || !kw_truncation_ruled_out(&f->truncation, c) || (c->asked && c->asked_of == leader))
-        return NULL;
+    if (status != KW_OK || !kw_truncation_ruled_out(&f->truncation, c)) return NULL;
+    kw_node *node = kw_follower_or_leader(f->client, c, leader);
+    if (c->follower.node) f->follower_due = KW_MIN(f->follower_due, kw_follower_await(f->client, c));
+    if (c->asked && c->asked_of == node) return NULL;
     kw_cursor_unask(c); /* The old leader may be dead, and would take a timeout to say so. */
-    source *s = (source *)kw_links_get(&f->sources, leader);
+    source *s = (source *)kw_links_get(&f->sources, node);
     if (s) s->fetcher = f;
     if (!s) f->due = 0; /* No memory: try again at the next turn. */
     return s;
@@ -282,12 +360,16 @@ static source *find_source(kw_fetcher *f, kw_cursor *c) {
 /* Adds a cursor to its source's next Fetch. If it cannot yet, returns when to try again. */
 static kw_time enlist(kw_fetcher *f, kw_cursor *c) {
     kw_net *net = &f->client->net;
-    if (c->paused || c->failure || !kw_cursor_resolved(c) || c->fetch_offset >= c->until) return KW_NEVER;
+    if (c->paused || c->failure || !kw_cursor_resolved(c) || c->fetch_offset >= c->until) {
+        c->follower.due = KW_NEVER;
+        return KW_NEVER;
+    }
     if (net->loop.now < c->retry_at) return c->retry_at;
     source *s = find_source(f, c);
     if (!s || s->waiting) return KW_NEVER;
     if (f->yielded || (s->drain == f->drains && s->unread >= UNREAD_REPLIES_MAX)) {
         f->gated = true;
+        c->follower.due = KW_NEVER;
         return KW_NEVER;
     }
     if (net->loop.now < s->resume_at) return s->resume_at;
@@ -312,7 +394,7 @@ static kw_time send_fetches(kw_fetcher *f) {
     if (now < f->due && f->topology_version == f->client->topology.version) return f->due;
     f->topology_version = f->client->topology.version;
 
-    kw_time wake = f->due = KW_NEVER;
+    kw_time wake = f->due = f->follower_due = KW_NEVER;
     KW_LIST_EACH (kw_cursor, c, &f->rotation, rotation) {
         kw_time due = enlist(f, c);
         f->due = KW_MIN(f->due, due);
@@ -322,7 +404,8 @@ static kw_time send_fetches(kw_fetcher *f) {
         source *s = source_at(f, i);
         if (s && !s->waiting && s->entry_count) dispatch(s);
     }
-    return wake;
+    f->due = KW_MIN(f->due, f->follower_due);
+    return KW_MIN(wake, f->follower_due);
 }
 
 kw_time kw_fetcher_advance(kw_fetcher *f) {

@@ -1,6 +1,6 @@
 /*
- * Keeps one Fetch out to each broker that leads a cursor with more to read, and cuts the replies into slices.
- * The next Fetch leaves as soon as a reply is in, so the broker and the caller work at the same time.
+ * Keeps one Fetch out to each broker that serves a cursor with more to read, and cuts the replies into
+ * slices. The next Fetch leaves as soon as a reply is in, so the broker and the caller work at the same time.
  */
 #ifndef KW_CLIENT_FETCHER_H
 #define KW_CLIENT_FETCHER_H
@@ -10,10 +10,11 @@
 struct kw_fetcher {
     kw_client *client;
     kw_links sources;
-    kw_list rotation; /* Every cursor. Brokers fill a reply in order, so those that got data go last. */
-    kw_list ready;    /* Cursors with slices or a failure to hand over. */
-    uint64_t drains;  /* Counts the times that the caller has emptied `ready`. */
-    kw_time due;      /* Nothing new can be fetched before then, unless the topology changes. */
+    kw_list rotation;     /* Every cursor. Brokers fill a reply in order, so those that got data go last. */
+    kw_list ready;        /* Cursors with slices or a failure to hand over. */
+    uint64_t drains;      /* Counts the times that the caller has emptied `ready`. */
+    kw_time due;          /* Nothing new can be fetched before then, unless the topology changes. */
+    kw_time follower_due; /* When some cursor may have to leave its follower. */
     uint64_t topology_version;
     bool gated;   /* A source has brought all that it may before the next drain. */
     bool yielded; /* Slices were dropped to free memory, so fetching them again waits for that drain too. */

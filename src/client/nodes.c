@@ -95,6 +95,23 @@ static kw_node *spare_node(kw_topology *t) {
     return add_node(t);
 }
 
+/* An entry with no usable address is passed over. False without memory. */
+static bool list_broker(kw_topology *t, const kw_node_endpoint *broker) {
+    kw_bytes host = without_brackets(broker->host);
+    if (broker->node_id < 0 || !valid_address(host, broker->port)) return true;
+    kw_node *node = find_any(t, broker->node_id);
+    if (!node) node = spare_node(t);
+    if (!node) return false;
+    node->id = broker->node_id;
+    node->listed = true;
+    set_address(node, host, broker->port);
+    return true;
+}
+
+bool kw_nodes_merge(kw_topology *t, const kw_node_endpoint *broker) {
+    return t->node_count - t->seed_count < NODES_MAX && list_broker(t, broker);
+}
+
 kw_status kw_nodes_update(kw_topology *t, const kw_node_endpoint *brokers, size_t count, kw_error *err) {
     if (count > NODES_MAX)
         return kw_error_set(err, KW_ERR_TOO_LARGE, "the cluster lists %zu brokers; kwire's limit is %d",
@@ -104,15 +121,7 @@ kw_status kw_nodes_update(kw_topology *t, const kw_node_endpoint *brokers, size_
         kw_node *known = find_any(t, brokers[i].node_id);
         if (known) known->listed = true;
     }
-    for (size_t i = 0; i < count; i++) {
-        kw_bytes host = without_brackets(brokers[i].host);
-        if (brokers[i].node_id < 0 || !valid_address(host, brokers[i].port)) continue;
-        kw_node *node = find_any(t, brokers[i].node_id);
-        if (!node) node = spare_node(t);
-        if (!node) return kw_error_nomem(err, "the list of brokers");
-        node->id = brokers[i].node_id;
-        node->listed = true;
-        set_address(node, host, brokers[i].port);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!list_broker(t, &brokers[i])) return kw_error_nomem(err, "the list of brokers");
     return KW_OK;
 }

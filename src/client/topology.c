@@ -233,6 +233,24 @@ kw_status kw_topology_update(kw_topology *t, kw_metadata_response *reply, int16_
     return enough_memory ? KW_OK : kw_error_nomem(err, "metadata");
 }
 
+bool kw_topology_take_hint(kw_topology *t, kw_topic *topic, int32_t partition, kw_leader_hint hint,
+                           const kw_node_endpoint *endpoints, size_t endpoint_count) {
+    if ((size_t)partition >= topic->partition_count || hint.leader_epoch < 0 ||
+        hint.leader_epoch <= topic->partitions[partition].epoch)
+        return false;
+    size_t at = 0;
+    while (at < endpoint_count && endpoints[at].node_id != hint.leader_id) at++;
+    if (at < endpoint_count && !kw_nodes_merge(t, &endpoints[at])) return false;
+    kw_node *leader = kw_nodes_find(t, hint.leader_id);
+    if (!leader) return false;
+    if (leader != topic->partitions[partition].leader)
+        kw_log(&t->config->logger, KW_LOG_INFO, "%s-%" PRId32 ": broker %" PRId32 " leads now, by a hint",
+               topic->name, partition, leader->id);
+    topic->partitions[partition] = (kw_partition){.leader = leader, .epoch = hint.leader_epoch};
+    t->version++;
+    return true;
+}
+
 void kw_topology_distrust(kw_topology *t) {
     for (size_t i = 0; i < t->topic_count; i++) t->topics[i]->answered = false;
 }

@@ -68,6 +68,13 @@ static inline void kw_topic_release(kw_topic *topic) {
 KW_MUST_USE kw_status kw_topology_update(kw_topology *topology, kw_metadata_response *reply, int16_t version,
                                          kw_time now, kw_error *err);
 
+/*
+ * Takes in a broker's word on where a partition's leader has gone (KIP-951), with the addresses that came in
+ * the same reply. True if that was news, so that a retry need not wait for metadata.
+ */
+bool kw_topology_take_hint(kw_topology *topology, kw_topic *topic, int32_t partition, kw_leader_hint hint,
+                           const kw_node_endpoint *endpoints, size_t endpoint_count);
+
 /* Has every topic asked about again before it is next used. */
 void kw_topology_distrust(kw_topology *topology);
 
