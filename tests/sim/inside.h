@@ -2,7 +2,7 @@
 #ifndef KW_TESTS_SIM_INSIDE_H
 #define KW_TESTS_SIM_INSIDE_H
 
-#include "proto/api.h"
+#include "proto/node.h"
 #include "tests/sim/sim.h"
 
 typedef enum { SIM_UNUSED, SIM_POLLER, SIM_WAKER, SIM_SOCKET, SIM_ORPHAN } sim_file_kind;
@@ -57,6 +57,10 @@ sim_topic *sim_find_topic(sim *s, kw_bytes name, kw_uuid id);
 
 /* Why this broker will not serve a partition to a client that believes in `epoch`, or 0. */
 int16_t sim_refusal(sim_exchange x, const sim_topic *topic, bool by_id, int32_t index, int32_t epoch);
+
+/* The hint that goes with a partition's `error`. Adds the leader to a reply's endpoints. */
+kw_leader_hint sim_hint(sim *s, const sim_topic *topic, int32_t index, int16_t error,
+                        kw_node_endpoint **endpoints, size_t *endpoint_count);
 
 void *sim_produce(sim_exchange x);
 void *sim_fetch(sim_exchange x, bool may_wait);

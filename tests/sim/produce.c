@@ -58,8 +58,14 @@ void *sim_produce(sim_exchange x) {
         kw_produce_response_topic *topic = &out->topics[t];
         *topic = (kw_produce_response_topic){given->name, given->topic_id, NULL, given->partition_count};
         MAKE(x.s, topic->partitions, topic->partition_count);
-        for (size_t i = 0; i < topic->partition_count; i++)
-            topic->partitions[i] = produce_one(x, given, given->partitions[i]);
+        for (size_t i = 0; i < topic->partition_count; i++) {
+            kw_produce_response_partition *answer = &topic->partitions[i];
+            *answer = produce_one(x, given, given->partitions[i]);
+            if (x.request->version < 10) continue;
+            answer->current_leader =
+                sim_hint(x.s, sim_find_topic(x.s, given->name, given->topic_id), answer->index,
+                         answer->error_code, &out->node_endpoints, &out->node_endpoint_count);
+        }
     }
     return out;
 }

@@ -123,6 +123,7 @@ void sim_free(sim *s) {
     }
     for (size_t i = 0; i < SIM_TOPICS_MAX; i++) sim_delete_topic(&s->topics[i]);
     kw_buffer_deinit(&s->offsets);
+    sim_evict_sessions(s, 0);
     kw_arena_deinit(&s->arena);
     free(s->files);
     free(s);

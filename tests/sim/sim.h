@@ -50,6 +50,9 @@ typedef struct {
     sim_dial dial;
     kw_time stalled_until; /* It answers nothing before then. */
     unsigned dials;
+    const char *rack; /* With one it serves as a follower too, and leaders send that rack's readers to it. */
+    int64_t lag;      /* The offsets that it lacks, of each partition that it follows. */
+    size_t bytes_served; /* Of records. */
 } sim_broker;
 
 typedef struct {
@@ -110,6 +113,8 @@ typedef struct {
     void *body; /* The API's request struct. */
     bool late;  /* Its sender has lost or left the connection. */
     kw_time arrived;
+    int32_t correlation_id;
+    size_t size; /* On the wire. */
 } sim_request;
 
 typedef struct {
@@ -149,6 +154,14 @@ typedef struct sim {
         int64_t session_ms;
         unsigned expired; /* Connections closed for a request after their session's end. */
     } login;
+
+    struct {
+        bool refuse_sessions;  /* New ones. See too sim_evict_sessions(), and the faults 70, 71 and 106. */
+        bool as_redpanda;      /* Aborted lists come in reverse, and under read_uncommitted too. */
+        unsigned opened, open; /* Sessions so far, and now. */
+        struct sim_fetch_session *sessions;
+    } fetch;
+    bool leader_hints; /* Fetch and Produce say where a leader has gone (KIP-951). */
 
     sim_api_state apis[SIM_API_COUNT];
     int32_t latency_ms; /* Of a dial, and of each request. */
@@ -195,6 +208,9 @@ void sim_release_held(sim *s);
 /* NULL if there is none. Valid until the cluster next runs. */
 const sim_offset *sim_committed_offset(const sim *s, const char *group, const char *topic, int32_t partition);
 void sim_expire_offsets(sim *s);
+
+/* Has a broker, or with 0 every broker, forget its fetch sessions. */
+void sim_evict_sessions(sim *s, int32_t broker);
 
 /* Resets every connection to a broker. */
 void sim_reset(sim *s, int32_t broker);
