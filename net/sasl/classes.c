@@ -55,7 +55,7 @@ static const java_class *find(const java_class *classes, const char *name, kw_er
         return NULL;
     }
     kw_error_append(err, "; kwire runs no Java, but does the jobs of ");
-    for (const java_class *c = classes; c->mechanism || c->issuer; c++)
+    for (const java_class *c = classes; c->name && (c->mechanism || c->issuer); c++)
         if (c == classes || strcmp(simple_name(c->name), simple_name(c[-1].name)) != 0)
             kw_error_append(err, "%s%s", c == classes ? "" : ", ", simple_name(c->name));
     return NULL;

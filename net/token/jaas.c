@@ -144,7 +144,10 @@ static void parse_entry(parser *p, kw_jaas *entry) {
     entry->module = take_text(p, "expected a login module's class");
     entry->options = kw_arena_alloc(p->arena, OPTIONS_MAX, sizeof *entry->options);
     entry->count = 0;
-    if (!entry->options) (void)fail(p, "it is too long");
+    if (!entry->options) {
+        (void)fail(p, "it is too long");
+        return;
+    }
     if (!is_flag(p)) (void)fail(p, "expected the word required after the login module's class");
     advance(p);
     while (!p->fault && !accept(p, ';')) parse_option(p, entry);
