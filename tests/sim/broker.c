@@ -134,13 +134,14 @@ static void *metadata(sim_exchange x) {
 }
 
 typedef struct {
-    int64_t target;
+    int64_t target, end;
     kw_list_offsets_response_partition *out;
 } time_search;
 
 static void match_time(void *state, const kw_record *record) {
     time_search *search = state;
-    if (search->out->offset >= 0 || record->timestamp < search->target) return;
+    if (search->out->offset >= 0 || record->timestamp < search->target || record->offset >= search->end)
+        return;
     search->out->offset = record->offset;
     search->out->timestamp = record->timestamp;
 }
@@ -156,10 +157,12 @@ static void list_offset(sim_exchange x, const kw_list_offsets_request_topic *in,
     if (error) return;
     const sim_partition *p = &topic->partitions[asked.partition_index];
     out->leader_epoch = p->epoch;
+    bool committed = ((const kw_list_offsets_request *)x.request->body)->isolation_level;
+    int64_t end = committed ? sim_log_last_stable(p) : p->end;
     if (asked.timestamp < 0) {
-        out->offset = asked.timestamp == KW_LIST_OFFSETS_LATEST ? p->end : p->start;
+        out->offset = asked.timestamp == KW_LIST_OFFSETS_LATEST ? end : p->start;
     } else {
-        sim_each_record(p, match_time, &(time_search){asked.timestamp, out});
+        sim_each_record(p, match_time, &(time_search){asked.timestamp, end, out});
     }
 }
 

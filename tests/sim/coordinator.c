@@ -191,12 +191,14 @@ void sim_note_verdict(sim *s, const sim_request *request) {
     t->in_doubt.count++;
 }
 
-/* Success ends all doubt. A plain refusal speaks for one request only. */
+/* Success ends all doubt, and so does word that there is nothing to abort. Other refusals speak for one
+ * request. */
 static void note_answer(sim_exchange x, sim_transaction *t, int16_t error) {
     if (!t || x.request->late || x.fault->ending != SIM_ANSWER) return;
-    if (error == KW_E_UNKNOWN_SERVER_ERROR || error == KW_E_REQUEST_TIMED_OUT || (error && x.fault->after))
-        return;
-    t->in_doubt.count = error && t->in_doubt.count ? t->in_doubt.count - 1 : 0;
+    if (error == KW_E_UNKNOWN_SERVER_ERROR || error == KW_E_REQUEST_TIMED_OUT) return;
+    if (error && error == x.fault->error && x.fault->after) return;
+    bool settled = !error || (error == KW_E_INVALID_TXN_STATE && !t->in_doubt.committed);
+    t->in_doubt.count = !settled && t->in_doubt.count ? t->in_doubt.count - 1 : 0;
 }
 
 void *sim_end_transaction(sim_exchange x) {

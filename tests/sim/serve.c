@@ -19,7 +19,7 @@ static size_t depth_of(const sim_file *socket) {
     return depth;
 }
 
-static sim_request decode(sim *s, const sim_file *socket, int32_t *correlation_id) {
+static sim_request decode(sim *s, const sim_file *socket) {
     kw_bytes frame = frame_at(socket, 0);
     kw_request_header header;
     kw_error err = {.message = "an unknown API"};
@@ -32,13 +32,14 @@ static sim_request decode(sim *s, const sim_file *socket, int32_t *correlation_i
     if (header.api_key != SIM_API_VERSIONS &&
         (header.api_version < api->min_version || header.api_version > api->max_version))
         sim_abort(s, "API %d came at version %d, which is not on offer", header.api_key, header.api_version);
-    *correlation_id = header.correlation_id;
     return (sim_request){(sim_api)header.api_key,
                          header.api_version,
                          socket->broker,
                          body,
                          .late = socket->kind == SIM_ORPHAN,
-                         .arrived = socket->arrived};
+                         .arrived = socket->arrived,
+                         .correlation_id = header.correlation_id,
+                         .size = 4 + frame.size};
 }
 
 /* Moves the first request to a connection of its own, whose replies nobody reads. */
@@ -60,7 +61,7 @@ void sim_release_held(sim *s) {
 
 static void begin(sim *s, sim_file *socket) {
     socket->arrived = s->now;
-    sim_request request = decode(s, socket, &(int32_t){0});
+    sim_request request = decode(s, socket);
     sim_api_state *api = &s->apis[request.api];
     api->count++;
     api->version = request.version;
@@ -76,7 +77,7 @@ static void begin(sim *s, sim_file *socket) {
     if (request.api == SIM_FETCH) socket->poll_until += ((kw_fetch_request *)request.body)->max_wait_ms;
 }
 
-static void reply(sim *s, sim_file *socket, const sim_request *request, int32_t id, void *response) {
+static void reply(sim *s, sim_file *socket, const sim_request *request, void *response) {
     const sim_fault *fault = &socket->fault;
     const kw_api *api = sim_api_of((int)request->api);
     if (api->throttle_offset != KW_NO_THROTTLE)
@@ -85,15 +86,15 @@ static void reply(sim *s, sim_file *socket, const sim_request *request, int32_t 
     if (fault->raw.data) {
         kw_buffer_append(&socket->replies, fault->raw.data, fault->raw.size);
     } else if (request->api != SIM_PRODUCE || ((kw_produce_request *)request->body)->acks) {
-        if (kw_response_encode(api, request->version, id + fault->id_skew, response, &socket->replies, NULL))
+        int32_t id = request->correlation_id + fault->id_skew;
+        if (kw_response_encode(api, request->version, id, response, &socket->replies, NULL))
             sim_abort(s, "cannot encode a %s response", api->name);
     }
 }
 
 /* False if the first request is a Fetch that waits for records. */
 static bool finish(sim *s, sim_file *socket) {
-    int32_t id;
-    sim_request request = decode(s, socket, &id);
+    sim_request request = decode(s, socket);
     const sim_fault *fault = &socket->fault;
     sim_api_state *api = &s->apis[request.api];
     api->depth_peak = KW_MAX(api->depth_peak, depth_of(socket));
@@ -102,7 +103,7 @@ static bool finish(sim *s, sim_file *socket) {
                              ? sim_login_answer(s, socket, &request)
                              : sim_answer(s, &request, fault, s->now < socket->poll_until);
         if (!response) return false;
-        reply(s, socket, &request, id, response);
+        reply(s, socket, &request, response);
     } else if (fault->after && !sim_is_login((int)request.api)) {
         (void)sim_answer(s, &request, fault, false);
     }

@@ -164,6 +164,18 @@ void world_audit(world *w) {
     }
 }
 
+void world_write(world *w, size_t count) {
+    MUST(w, world_send(w, 0, count, KW_FOREVER) == KW_OK && world_flush(w) == KW_OK);
+    world_audit(w);
+}
+
+world *world_warm(const char *options) {
+    world *w = world_new(1, 1, 1);
+    world_start(w, options);
+    world_write(w, 1);
+    return w;
+}
+
 /* Reading */
 
 void world_seek(world *w, int32_t partition, int64_t from, int64_t until) {

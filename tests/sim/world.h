@@ -12,6 +12,7 @@
 #include <kwire/kwire.h>
 
 #define WORLD_PARTITIONS_MAX 64
+#define SMALL_BATCHES "kafka.batch.size=1200 " /* Of about ten records. */
 
 typedef struct {
     int64_t sent;      /* Records that the producer accepted. */
@@ -76,6 +77,12 @@ static inline kw_status world_flush(world *w) { return kw_producer_flush(w->prod
 /* Each record sent has its result, and the logs agree: in order, none twice, the written there, the unwritten
  * not. */
 void world_audit(world *w);
+
+/* Sends to partition 0, flushes without a failure, and audits. */
+void world_write(world *w, size_t count);
+
+/* Started, with one broker and partition and a first record written, so that batches may overlap. */
+world *world_warm(const char *options);
 
 void world_seek(world *w, int32_t partition, int64_t from, int64_t until);
 

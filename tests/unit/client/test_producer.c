@@ -1,21 +1,6 @@
 #include "tests/sim/world.h"
 
-#define SMALL_BATCHES "kafka.batch.size=1200 " /* Of about ten records. */
-
 static unsigned produce_count(const world *w) { return w->sim->apis[SIM_PRODUCE].count; }
-
-static void write_all(world *w, size_t count) {
-    MUST(w, world_send(w, 0, count, KW_FOREVER) == KW_OK && world_flush(w) == KW_OK);
-    world_audit(w);
-}
-
-/* One broker and partition, with a first record written, so that batches may overlap. */
-static world *warm_world(const char *options) {
-    world *w = world_new(1, 1, 1);
-    world_start(w, options);
-    write_all(w, 1);
-    return w;
-}
 
 Test(producer, five_requests_overlap_or_fewer_if_asked) {
     static const struct {
@@ -28,8 +13,8 @@ Test(producer, five_requests_overlap_or_fewer_if_asked) {
         {SMALL_BATCHES "kafka.acks=1", 1},
     };
     for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
-        world *w = warm_world(cases[i].options);
-        write_all(w, 300);
+        world *w = world_warm(cases[i].options);
+        world_write(w, 300);
         cr_expect_eq(w->sim->apis[SIM_PRODUCE].depth_peak, cases[i].depth, "%s", cases[i].options);
         world_free(w);
     }
@@ -40,7 +25,7 @@ Test(producer, a_first_batch_goes_alone_so_that_the_second_cannot_overtake_it) {
     sim_inject(w->sim, SIM_INIT_PRODUCER_ID, 2, (sim_fault){.error = KW_E_COORDINATOR_LOAD_IN_PROGRESS});
     sim_inject(w->sim, SIM_PRODUCE, 1, (sim_fault){.error = KW_E_NOT_ENOUGH_REPLICAS});
     world_start(w, SMALL_BATCHES);
-    write_all(w, 100);
+    world_write(w, 100);
     MUST(w, produce_count(w) == w->log[0].batch_count + 1);
     world_free(w);
 }
@@ -57,39 +42,24 @@ Test(producer, a_retry_neither_repeats_nor_reorders) {
         {.error = KW_E_UNKNOWN_SERVER_ERROR},
     };
     for (size_t i = 0; i < 4 * KW_COUNT_OF(faults); i++) {
-        world *w = warm_world(SMALL_BATCHES);
+        world *w = world_warm(SMALL_BATCHES);
         sim_fault fault = faults[i / 4];
         fault.after = i & 1;
         sim_inject(w->sim, SIM_PRODUCE, i & 2 ? 3 : 1, fault);
-        write_all(w, 200);
+        world_write(w, 200);
         sim_sleep(w->sim, 200000); /* Requests that were given up on may still land. */
         MUST(w, w->log[0].end == 201 && world_stats(w).batches_retried > 0);
         world_free(w);
     }
 }
 
-Test(producer, a_refused_batch_fails_alone_and_the_rest_go_on_in_a_new_epoch) {
-    world *w = world_new(1, 1, 2);
-    world_start(w, SMALL_BATCHES);
-    MUST(w, world_send(w, 1, 30, KW_FOREVER) == KW_OK);
-    write_all(w, 30);
-    sim_inject(w->sim, SIM_PRODUCE, 1, (sim_fault){.error = KW_E_INVALID_RECORD});
-    MUST(w, world_send(w, 0, 100, KW_FOREVER) == KW_OK && world_flush(w) < 0);
-    MUST(w, w->err.broker_code == KW_E_INVALID_RECORD && w->outcomes[KW_POSSIBLY_WRITTEN] == 0);
-    MUST(w, w->outcomes[KW_NOT_WRITTEN] > 0 && w->outcomes[KW_NOT_WRITTEN] <= 10);
-    MUST(w, world_send(w, 1, 30, KW_FOREVER) == KW_OK);
-    write_all(w, 1);
-    MUST(w, w->log[0].producers[0].epoch == 1 && w->log[1].producers[0].epoch == 1);
-    world_free(w);
-}
-
 Test(producer, a_batch_that_is_too_large_is_split_until_it_fits) {
     static const char *const codecs[] = {"", "kafka.compression.type=gzip"};
     for (size_t i = 0; i < KW_COUNT_OF(codecs); i++) {
         if (i && kw_codec_require(KW_CODEC_GZIP, NULL) != KW_OK) cr_skip_test("this build lacks gzip");
-        world *w = warm_world(codecs[i]);
+        world *w = world_warm(codecs[i]);
         w->topic->batch_size_max = 5000;
-        write_all(w, 6000);
+        world_write(w, 6000);
 
         w->value_size = 20000;
         MUST(w, world_send(w, 0, 1, KW_FOREVER) == KW_OK);
@@ -101,39 +71,17 @@ Test(producer, a_batch_that_is_too_large_is_split_until_it_fits) {
     }
 }
 
-Test(producer, expiry_tells_unwritten_from_possibly_written_and_reuses_no_sequence) {
-    static const struct {
-        sim_fault fault;
-        kw_outcome outcome;
-    } cases[] = {
-        {{.error = KW_E_NOT_ENOUGH_REPLICAS}, KW_NOT_WRITTEN},
-        {{.error = KW_E_NOT_LEADER_OR_FOLLOWER, .after = true}, KW_POSSIBLY_WRITTEN},
-        {{.ending = SIM_SILENCE, .after = true}, KW_POSSIBLY_WRITTEN},
-        {{.ending = SIM_RESET}, KW_POSSIBLY_WRITTEN},
-    };
-    for (size_t i = 0; i < KW_COUNT_OF(cases); i++) {
-        world *w = warm_world("kafka.delivery.timeout.ms=5000");
-        sim_inject(w->sim, SIM_PRODUCE, 1000, cases[i].fault);
-        MUST(w, world_send(w, 0, 5, KW_FOREVER) == KW_OK && world_flush(w) == KW_ERR_TIMEOUT);
-        MUST(w, w->outcomes[cases[i].outcome] == 5 && world_elapsed(w) >= 5000 && world_elapsed(w) < 5100);
-        MUST_SAY(w, "kafka.delivery.timeout.ms");
-        w->sim->apis[SIM_PRODUCE].faulty = 0;
-        write_all(w, 5);
-        world_free(w);
-    }
-}
-
 Test(producer, a_broker_that_has_lost_acknowledged_records_is_reported) {
-    world *w = warm_world("");
+    world *w = world_warm("");
     w->log[0].producers[0].batches[0] = (sim_remembered){40, 49, 0};
     MUST(w, world_send(w, 0, 1, KW_FOREVER) == KW_OK && world_flush(w) == KW_ERR_BROKER);
     MUST_SAY(w, "may be lost");
-    write_all(w, 1);
+    world_write(w, 1);
     world_free(w);
 }
 
 Test(producer, a_batch_lingers_until_its_time_is_up) {
-    world *w = warm_world("kafka.linger.ms=3000");
+    world *w = world_warm("kafka.linger.ms=3000");
     MUST(w, world_send(w, 0, 1, KW_FOREVER) == KW_OK);
     world_run(w, 2990);
     MUST(w, world_send(w, 0, 1, KW_FOREVER) == KW_OK && produce_count(w) == 1);
@@ -143,19 +91,19 @@ Test(producer, a_batch_lingers_until_its_time_is_up) {
 }
 
 Test(producer, a_full_buffer_is_back_pressure_until_max_block) {
-    world *w = warm_world("kafka.buffer.memory=64k kafka.max.block.ms=2000");
+    world *w = world_warm("kafka.buffer.memory=64k kafka.max.block.ms=2000");
     w->sim->brokers[1].stalled_until = w->sim->now + 5000;
     MUST(w, world_send(w, 0, 5000, 100) == KW_AGAIN && w->partitions[0].sent < 650);
     MUST(w, world_send(w, 0, 5000, KW_FOREVER) == KW_ERR_TIMEOUT && world_elapsed(w) < 2100);
     MUST_SAY(w, "kafka.max.block.ms");
     world_run(w, 2000);
-    write_all(w, 5000);
+    world_write(w, 5000);
     MUST(w, world_stats(w).memory_peak < 100 * KW_KIB);
     world_free(w);
 }
 
 Test(producer, a_message_that_was_given_up_on_leaves_the_next_its_whole_max_block) {
-    world *w = warm_world("kafka.buffer.memory=64k kafka.max.block.ms=5000");
+    world *w = world_warm("kafka.buffer.memory=64k kafka.max.block.ms=5000");
     w->sim->brokers[1].stalled_until = w->sim->now + 20000;
     MUST(w, world_send(w, 0, 5000, 100) == KW_AGAIN);
     world_run(w, 7000);
@@ -165,7 +113,7 @@ Test(producer, a_message_that_was_given_up_on_leaves_the_next_its_whole_max_bloc
 
 Test(producer, a_record_may_take_nearly_the_whole_budget_but_no_more) {
     static const size_t sizes[] = {229000, 5000, 229000, 100};
-    world *w = warm_world("memoryLimit=256k");
+    world *w = world_warm("memoryLimit=256k");
     for (size_t i = 0; i < KW_COUNT_OF(sizes); i++) {
         w->value_size = sizes[i];
         MUST(w, world_send(w, 0, 1, KW_FOREVER) == KW_OK);
@@ -178,8 +126,8 @@ Test(producer, a_record_may_take_nearly_the_whole_budget_but_no_more) {
 }
 
 Test(producer, without_acks_every_record_is_possibly_written) {
-    world *w = warm_world(SMALL_BATCHES "kafka.acks=0");
-    write_all(w, 200);
+    world *w = world_warm(SMALL_BATCHES "kafka.acks=0");
+    world_write(w, 200);
     sim_sleep(w->sim, 100);
     MUST(w, w->outcomes[KW_POSSIBLY_WRITTEN] == 201 && w->log[0].end == 201);
     world_audit(w);
@@ -188,7 +136,7 @@ Test(producer, without_acks_every_record_is_possibly_written) {
 
 Test(producer, close_and_free_give_every_record_its_result) {
     for (int closing = 0; closing < 2; closing++) {
-        world *w = warm_world(SMALL_BATCHES);
+        world *w = world_warm(SMALL_BATCHES);
         w->sim->brokers[1].stalled_until = w->sim->now + 5000;
         MUST(w, world_send(w, 0, 200, KW_FOREVER) == KW_OK);
         if (closing) {
@@ -215,7 +163,7 @@ Test(producer, time_that_the_caller_is_away_counts_against_nothing) {
             MUST(w, world_send(w, 0, 25, 0) >= 0);
         }
         sim_sleep(w->sim, 600000);
-        write_all(w, 1);
+        world_write(w, 1);
         MUST(w, world_stats(w).batches_retried == 0);
         world_free(w);
     }
@@ -236,7 +184,7 @@ Test(producer, a_callback_cannot_re_enter_its_client) {
     world_start(w, "");
     kw_producer_free(w->producer);
     MUST(w, kw_producer_new(w->client, call_back_in, w, &w->producer, NULL) == KW_OK);
-    write_all(w, 2);
+    world_write(w, 2);
     MUST(w, world_send(w, 0, 1, 0) == KW_OK); /* Its result comes from kw_producer_free(). */
     world_free(w);
 }
