@@ -8,7 +8,6 @@
 
 #define UNREAD_REPLIES_MAX 2
 #define FRUITLESS_PAUSE_MS 10
-#define HINTS_IN_A_ROW_MAX 3 /* Brokers that keep pointing at each other get a backoff after all. */
 
 typedef struct {
     kw_link link;
@@ -129,7 +128,7 @@ static void take_hint(kw_fetcher *f, kw_cursor *c, const kw_fetch_response *body
                                body->node_endpoint_count))
         return;
     kw_metadata_suspect(f->client);
-    if (c->failures <= HINTS_IN_A_ROW_MAX) c->retry_at = 0;
+    if (c->failures <= KW_PROMPT_RETRIES_MAX) c->retry_at = 0;
 }
 
 static void take_referral(source *s, kw_cursor *c, int32_t id) {
@@ -244,17 +243,25 @@ static void take_failure(source *s, kw_cursor *c, const kw_error *error) {
     kw_fetcher_fail(s->fetcher, c, &located);
 }
 
+static bool settle_session(source *s, const kw_fetch_response *body) {
+    bool lost = kw_fetch_session_settle(&s->session, body);
+    if (lost || (s->session.opening && s->session.epoch))
+        kw_log(s->fetcher->client->net.logger, KW_LOG_INFO, "broker %s: a fetch session %s",
+               s->link.connection.name, lost ? "was lost" : "has begun");
+    return lost;
+}
+
 static void on_reply(void *context, const kw_reply *reply) {
     source *s = context;
     const kw_fetch_response *body = reply->body;
-    bool session_ended = kw_fetch_session_settle(&s->session, body);
+    bool session_lost = settle_session(s, body);
     if (body && !body->error_code) take_reply(s, reply);
     for (size_t i = 0; i < s->entry_count; i++) {
         kw_cursor *c = s->entries[i];
         if (!c) continue;
         kw_cursor_unask(c);
         if (reply->error) take_failure(s, c, reply->error);
-        if (!body || session_ended) continue;
+        if (!body || session_lost) continue;
         if (body->error_code) take_error(s, c, body->error_code);
         if (is_follower(s, c)) kw_follower_answered(c);
     }

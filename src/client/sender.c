@@ -109,6 +109,18 @@ static const kw_produce_response_partition *find_answer(const kw_reply *reply, c
     return NULL;
 }
 
+static void take_answer(kw_batch *batch, const kw_produce_response *body,
+                        const kw_produce_response_partition *answer) {
+    kw_queue *q = batch->queue;
+    bool prompt = batch->failures < KW_PROMPT_RETRIES_MAX;
+    kw_queue_answered(batch, answer);
+    bool hinted =
+        answer->error_code &&
+        kw_topology_take_hint(&q->all->client->topology, q->topic, q->partition, answer->current_leader,
+                              body->node_endpoints, body->node_endpoint_count);
+    if (hinted && prompt) q->retry_at = 0;
+}
+
 static void on_reply(void *context, const kw_reply *reply) {
     static const kw_produce_response_partition one_way = {.base_offset = -1};
     static const kw_produce_response_partition left_out = {.error_code = KW_E_UNKNOWN_SERVER_ERROR};
@@ -116,10 +128,13 @@ static void on_reply(void *context, const kw_reply *reply) {
         next = batch->next_in_request;
         if (reply->error) {
             kw_queue_unanswered(batch, reply->error, reply->sent);
+            continue;
+        }
+        const kw_produce_response_partition *answer = reply->body ? find_answer(reply, batch->queue) : NULL;
+        if (answer) {
+            take_answer(batch, reply->body, answer);
         } else {
-            const kw_produce_response_partition *answer =
-                reply->body ? find_answer(reply, batch->queue) : &one_way;
-            kw_queue_answered(batch, answer ? answer : &left_out);
+            kw_queue_answered(batch, reply->body ? &left_out : &one_way);
         }
     }
 }

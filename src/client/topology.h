@@ -7,6 +7,7 @@
 #include "proto/metadata.h"
 
 #define KW_TOPIC_NAME_MAX 249
+#define KW_PROMPT_RETRIES_MAX 3 /* After hints. Brokers that keep pointing at each other get a backoff. */
 
 /* A broker or a bootstrap server. It lives as long as the client, but its address may change. */
 typedef struct kw_node {
