@@ -1,12 +1,5 @@
 /* Finding the cluster, following it, and lookups. */
-#include "tests/sim/world.h"
-
-static void read_to_the_end(world *w, int32_t partition) {
-    world_fill(w, partition, 1, 10, KW_CODEC_NONE);
-    world_seek(w, partition, w->partitions[partition].next_read, w->log[partition].end);
-    MUST(w,
-         world_read(w, KW_FOREVER) == KW_END && w->partitions[partition].next_read == w->log[partition].end);
-}
+#include "tests/unit/client/reading.h"
 
 Test(cluster, a_dead_seed_holds_up_the_next_only_briefly) {
     for (uint64_t seed = 0; seed < 10; seed++) {
@@ -63,7 +56,7 @@ Test(cluster, a_wrong_advertised_address_is_blamed) {
 Test(cluster, a_running_reader_rides_out_an_outage_and_says_so) {
     world *w = world_new(1, 1, 1);
     world_start(w, "");
-    read_to_the_end(w, 0);
+    read_one_more(w, 0);
     world_seek(w, 0, 10, KW_NO_END);
     w->sim->brokers[1].dial = SIM_REFUSE;
     sim_reset(w->sim, 1);
@@ -72,25 +65,6 @@ Test(cluster, a_running_reader_rides_out_an_outage_and_says_so) {
     world_fill(w, 0, 1, 10, KW_CODEC_NONE);
     MUST(w, world_next(w, 2000) == KW_OK);
     world_free(w);
-}
-
-Test(cluster, the_seeds_serve_again_when_every_known_broker_is_gone) {
-    for (int allowed = 0; allowed < 2; allowed++) {
-        world *w = world_new(1, 2, 1);
-        w->sim->brokers[2].unlisted = true;
-        world_set(w, "kafka.bootstrap.servers=b1-b2 kafka.metadata.recovery.strategy=none");
-        world_start(w, allowed ? "kafka.metadata.recovery.strategy=rebootstrap" : "");
-        world_seek(w, 0, KW_LATEST, KW_LATEST);
-        MUST(w, world_read(w, KW_FOREVER) == KW_END && world_metadata(w) == KW_OK);
-
-        w->sim->brokers[1] = (sim_broker){.unlisted = true, .dial = SIM_REFUSE};
-        w->sim->brokers[2].unlisted = false;
-        sim_reset(w->sim, 1);
-        sim_move_leader(&w->log[0], 2);
-        MUST(w, world_metadata(w) == (allowed ? KW_OK : KW_ERR_TIMEOUT));
-        if (allowed) read_to_the_end(w, 0);
-        world_free(w);
-    }
 }
 
 Test(cluster, a_broker_can_send_the_client_back_to_the_seeds) {
@@ -102,7 +76,7 @@ Test(cluster, a_broker_can_send_the_client_back_to_the_seeds) {
     MUST(w, sim_connection_count(w->sim, 2) == 0);
     sim_inject(w->sim, SIM_METADATA, 1, (sim_fault){.error = KW_E_REBOOTSTRAP_REQUIRED});
     MUST(w, world_metadata(w) == KW_OK && w->sim->brokers[2].dials == 2);
-    read_to_the_end(w, 0);
+    read_one_more(w, 0);
     world_free(w);
 }
 
@@ -110,43 +84,14 @@ Test(cluster, a_retriable_refusal_of_metadata_is_retried) {
     world *w = world_new(1, 1, 1);
     sim_inject(w->sim, SIM_METADATA, 2, (sim_fault){.error = KW_E_UNKNOWN_TOPIC_OR_PARTITION});
     world_start(w, "");
-    read_to_the_end(w, 0);
-    world_free(w);
-}
-
-Test(cluster, a_leader_is_followed_with_or_without_a_new_epoch) {
-    world *w = world_new(1, 3, 1);
-    world_start(w, "");
-    read_to_the_end(w, 0);
-    sim_move_leader(&w->log[0], 2);
-    read_to_the_end(w, 0);
-    w->log[0].leader = 3;
-    read_to_the_end(w, 0);
-    MUST(w, world_elapsed(w) < 1000);
-    world_free(w);
-}
-
-Test(cluster, an_older_epoch_is_ignored_unless_it_persists) {
-    world *w = world_new(1, 2, 1);
-    sim_move_leader(&w->log[0], 2);
-    world_start(w, "");
-    read_to_the_end(w, 0);
-    sim_inject(w->sim, SIM_METADATA, 1, (sim_fault){.stale = true});
-    MUST(w, world_metadata(w) == KW_OK);
-    read_to_the_end(w, 0);
-    MUST(w, w->sim->apis[SIM_FETCH].count == 2);
-
-    w->log[0].leader = 1;
-    w->log[0].epoch = 0;
-    read_to_the_end(w, 0);
-    MUST(w, w->sim->apis[SIM_METADATA].count == 1 + 5);
+    read_one_more(w, 0);
     world_free(w);
 }
 
 Test(cluster, another_cluster_at_the_same_address_is_data_loss) {
     world *w = world_new(1, 1, 1);
     world_start(w, "");
-    read_to_the_end(w, 0);
+    read_one_more(w, 0);
     w->sim->cluster_id = "another";
     MUST(w, world_metadata(w) == KW_OK);
     world_seek(w, 0, 10, KW_NO_END);

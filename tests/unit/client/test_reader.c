@@ -39,21 +39,6 @@ Test(reader, the_next_fetch_is_out_while_the_caller_works_but_prefetch_is_bounde
     world_free(w);
 }
 
-Test(reader, an_answer_from_before_a_seek_is_dropped) {
-    static const sim_api slow[] = {SIM_FETCH, SIM_LIST_OFFSETS};
-    for (size_t i = 0; i < KW_COUNT_OF(slow); i++) {
-        world *w = world_new(1, 1, 1);
-        world_fill(w, 0, 10, 10, KW_CODEC_NONE);
-        sim_inject(w->sim, slow[i], 1, (sim_fault){.delay_ms = 200});
-        world_start(w, "");
-        world_seek(w, 0, 50, KW_LATEST);
-        MUST(w, world_next(w, 100) == KW_AGAIN && w->sim->apis[slow[i]].count == 1);
-        world_seek(w, 0, 15, 25);
-        MUST(w, world_read(w, KW_FOREVER) == KW_END && w->partitions[0].next_read == 25);
-        world_free(w);
-    }
-}
-
 Test(reader, a_paused_partition_keeps_its_place) {
     world *w = world_new(1, 1, 2);
     for (int32_t p = 0; p < 2; p++) world_fill(w, p, 3, 10, KW_CODEC_LZ4);

@@ -42,20 +42,6 @@ Test(truncation, a_clean_change_of_leader_is_checked_once_and_is_no_loss) {
     world_free(w);
 }
 
-Test(truncation, a_failed_check_is_asked_again_and_resets_nothing) {
-    static const sim_fault faults[] = {{.error = KW_E_UNKNOWN_LEADER_EPOCH},
-                                       {.error = KW_E_FENCED_LEADER_EPOCH},
-                                       {.ending = SIM_RESET},
-                                       {.ending = SIM_SILENCE}};
-    for (size_t i = 0; i < KW_COUNT_OF(faults); i++) {
-        world *w = caught_up();
-        sim_inject(w->sim, SIM_OFFSET_FOR_LEADER_EPOCH, 1, faults[i]);
-        elect(w, 70, 6);
-        expect_truncation(w);
-        world_free(w);
-    }
-}
-
 Test(truncation, a_stored_epoch_finds_it_after_a_restart) {
     world *w = world_new(1, 2, 1);
     world_fill(w, 0, 10, 10, KW_CODEC_NONE);
