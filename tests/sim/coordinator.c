@@ -153,7 +153,7 @@ static int16_t repeat_verdict(const sim_transaction *t, bool committed) {
 }
 
 static int16_t end_v1(sim_exchange x, sim_transaction *t, sim_identity sender, bool committed) {
-    if (sim_transaction_stranger(t, sender)) return sim_transaction_stranger(t, sender);
+    if (!t || sim_transaction_stranger(t, sender)) return sim_transaction_stranger(t, sender);
     if (t->phase != SIM_ONGOING) return repeat_verdict(t, committed);
     if (t->v2) sim_abort(x.s, "a v2 transaction is ended as v1");
     if (x.request->late && x.request->arrived < t->began)
@@ -167,7 +167,7 @@ static int16_t end_v2(sim_exchange x, sim_transaction *t, sim_identity sender, b
     bool ended = t && (t->phase == SIM_DECIDED || t->phase == SIM_COMPLETE);
     if (ended && t->marker.id == sender.id && t->marker.epoch == sender.epoch + 1)
         return repeat_verdict(t, committed);
-    if (sim_transaction_stranger(t, sender)) return sim_transaction_stranger(t, sender);
+    if (!t || sim_transaction_stranger(t, sender)) return sim_transaction_stranger(t, sender);
     if (t->phase == SIM_DECIDED) return KW_E_CONCURRENT_TRANSACTIONS;
     if (t->phase != SIM_ONGOING && committed) return KW_E_INVALID_TXN_STATE;
     if (t->phase == SIM_ONGOING && !t->v2) sim_abort(x.s, "a v1 transaction is ended as v2");

@@ -109,7 +109,7 @@ Test(known_faults, f06_a_large_batch_is_retried_byte_for_byte) {
     MUST(w, world_send(w, 0, 5000, KW_FOREVER) == KW_OK);
     while (w->sim->apis[SIM_PRODUCE].faulty == 3) world_run(w, 1);
     world_write(w, 100); /* There would be room for these. */
-    MUST(w, kw_load_be32(first.data + KW_BATCH_COUNT) == 5000 && w->log[0].end == 5101);
+    MUST(w, first.data && kw_load_be32(first.data + KW_BATCH_COUNT) == 5000 && w->log[0].end == 5101);
     kw_buffer_deinit(&first);
     world_free(w);
 }
