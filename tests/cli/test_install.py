@@ -28,8 +28,9 @@ def configured(name):
     return shlex.split(re.search(rf"^{name} = (.*)$", (BUILD / "Makefile").read_text(), re.MULTILINE)[1])
 
 
-def sanitizers():
-    return [flag for flag in configured("KW_CFLAGS") + configured("CFLAGS") if flag.startswith("-fsanitize=")]
+def instruments():
+    flags = configured("KW_CFLAGS") + configured("CFLAGS")
+    return [flag for flag in flags if flag.startswith(("-fsanitize=", "--coverage"))]
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,7 @@ def build_and_run(broker, java, topic, tmp_path):
 
     def check(flags, **env):
         program = tmp_path / "produce"
-        run(*configured("CC"), "-std=c11", *sanitizers(), "-o", program, TOP / "examples/produce.c", *flags)
+        run(*configured("CC"), "-std=c11", *instruments(), "-o", program, TOP / "examples/produce.c", *flags)
         with closing(Kwire(tmp_path, program)) as produce:
             produce(broker.bootstrap, topic, env=env).ok()
         assert java.offsets(topic) == {0: 10}
@@ -83,7 +84,7 @@ def test_a_program_links_the_shared_library(pkg_config, shared_library, build_an
 
 def test_a_program_links_statically(pkg_config, build_and_run):
     flags = pkg_config("--static", "--cflags", "--libs")
-    if sanitizers():  # ASan rules out -static, but the archive must still find its dependencies in these flags.
+    if instruments():  # ASan rules out -static, but the archive must still find its dependencies in these flags.
         assert "libkwire" not in build_and_run(["-l:libkwire.a" if flag == "-lkwire" else flag for flag in flags])
     else:
         assert "NEEDED" not in build_and_run(["-static", *flags])
