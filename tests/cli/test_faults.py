@@ -215,6 +215,7 @@ def test_one_record_that_inflates_past_the_budget_names_the_option(broker, java,
 # Quotas
 
 
+@pytest.mark.needs_kafka("2.6", "an API to set quotas")
 def test_a_throttled_client_waits_and_takes_it_for_no_fault(broker, java, kwire, topic):
     """The broker lets ten seconds' worth pass. The rest earns pauses that are longer than the request timeout."""
     client, rows = unique_name("slow"), to_lines(numbered(1300, size=1000))

@@ -19,6 +19,7 @@ def drain(kwire, tmp_path):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_re_created_topic_that_has_outgrown_the_checkpoint(broker, java, drain, topic, tmp_path, threads):
     args = [broker, "-t", topic, "--threads", threads]
     java.produce(topic, [Record(value=b"v")] * 3)
@@ -33,6 +34,7 @@ def test_a_re_created_topic_that_has_outgrown_the_checkpoint(broker, java, drain
 
 
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_running_stream_reads_each_partition_of_a_new_topic_once(broker, java, kwire, tmp_path, threads):
     def fill(*counts):
         return java.produce(topic, [Record(value=b"v", partition=p) for p, n in enumerate(counts) for _ in range(n)])

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from rig import unique_name
 
 
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_json_matches_the_cluster(kwire, broker, java):
     topic = java.create_topic(partitions=3)
     [cluster] = kwire("metadata", "-b", broker.bootstrap, "-t", topic, "--json").ok().rows

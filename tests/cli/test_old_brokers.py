@@ -1,11 +1,15 @@
-"""Older releases of Kafka, and the two message formats that came before record batches."""
+"""Older releases of Kafka, and the two message formats that came before record batches.
+
+`pytest --kafka VERSION` runs the other tests of the shared broker on such a release.
+"""
 
 import json
+import random
 from dataclasses import replace
 
 import pytest
 
-from rig import CODECS, Record, by_offset, contents, now_ms, numbered, to_json_lines
+from rig import CODECS, Record, by_offset, contents, now_ms, numbered, to_json_lines, wait_until
 
 pytestmark = pytest.mark.long
 
@@ -67,6 +71,26 @@ class TestOldFormats:
         assert kwire("read", *where).ok().records == stored
         bounds = [f"--{name}Offsets={json.dumps({topic: {0: at}})}" for name, at in (("starting", 50), ("ending", 60))]
         assert kwire("read", *where, *bounds).ok().records == stored[50:60]  # Inside one compressed message.
+
+    def test_a_compacted_topic_is_streamed_and_copied_once(self, old_broker, java, kwire, tmp_path, magic):
+        configs = {"cleanup.policy": "compact", "segment.bytes": 1000, "min.cleanable.dirty.ratio": 0}
+        topic = java.create_topic(configs=configs | {"message.format.version": FORMATS[magic]})
+        copy = java.create_topic()
+        for round_ in range(3):  # Each fills a segment. Every third key is never overwritten.
+            keys = [b"%d" % n if n % 3 else b"%d of %d" % (n, round_) for n in range(60)]
+            records = [Record(key, random.randbytes(8)) for key in keys]
+            java.produce(topic, records, codec="gzip", idempotent=False, settings={"batch.size": 500})
+        java.produce(topic, [Record(b"last", random.randbytes(900))], idempotent=False)
+        wait_until(lambda: len(java.consume(topic)) == 101, "compaction")
+
+        stream = ["stream", "-b", old_broker.bootstrap, "-t", topic, "--checkpointLocation", tmp_path]
+        stream += ["--startingOffsets=earliest", "--trigger=availableNow", "--maxOffsetsPerTrigger=70"]
+        stream += ["--select=key,value", f"--to=kafka:{copy}", "--sink.kafka.transactional.id", copy]
+        kwire(*stream).ok()
+        (tmp_path / "commits/2").unlink()
+        kwire(*stream).ok()
+        wait_until(lambda: java.offsets(copy, isolation="read_committed") == java.offsets(copy), "the markers")
+        assert contents(java.consume(copy, "read_committed")) == contents(java.consume(topic))
 
     def test_an_idempotent_write_is_told_what_to_change(self, old_broker, java, kwire, magic):
         topic = java.create_topic(configs={"message.format.version": FORMATS[magic]})

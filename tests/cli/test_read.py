@@ -170,7 +170,8 @@ def test_a_fetch_that_is_stuck_while_lookups_work_is_status_3(java, kwire, relay
 
 @pytest.mark.parametrize("strict", ["true", "false"])
 def test_a_timestamp_beyond_sparks_microseconds_fails_the_read(broker, java, kwire, strict):
-    topic = java.create_topic(configs={"message.timestamp.after.max.ms": 2**63 - 1})
+    limit = "after" if broker.version >= "3" else "difference"
+    topic = java.create_topic(configs={f"message.timestamp.{limit}.max.ms": 2**63 - 1})
     most = (2**63 - 1) // 1000
     java.produce(topic, [Record(value=b"v", timestamp=stamp) for stamp in (most, most + 1)])
     result = kwire("read", "-b", broker.bootstrap, "-t", topic, "--failOnDataLoss", strict, "--format=lines")

@@ -79,6 +79,7 @@ def test_rows_that_max_rows_keeps_out_of_a_folder_are_warned_of(read, tmp_path):
 
 
 @pytest.mark.parametrize("count", [2, 9])
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_replay_swallows_no_rows_of_a_re_created_topic(kwire, broker, java, topic, tmp_path, count):
     def stream(*args):
         words = ("stream", "-b", broker.bootstrap, "-t", topic, "--startingOffsets=earliest", "--to=json:out")
@@ -99,7 +100,8 @@ def test_a_replay_swallows_no_rows_of_a_re_created_topic(kwire, broker, java, to
 
 
 def test_a_full_disk_shows_nothing_and_commits_nothing(stream, tmp_path):
-    result = stream(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    apart = {"GCOV_PREFIX": str(tmp_path)}  # The cap would tear the shared counts of a coverage build.
+    result = stream(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)), env=apart)
     assert "cannot write rows to out/" in result.failure(1)
     assert [path for path in (tmp_path / "out").rglob("*") if path.is_file()] == []
     assert not (tmp_path / "checkpoint/commits/0").exists()

@@ -206,12 +206,13 @@ def test_a_topic_dropped_from_the_subscription(java, drain, topic):
     assert lenient.records == written
 
 
-def test_a_topic_re_created_between_runs(java, drain, topic):
+def test_a_topic_re_created_between_runs(broker, java, drain, topic):
     fill(java, topic, 10)
     drain("-t", topic).ok()
     java.delete_topic(topic)
     written = fill(java, java.create_topic(topic), 4)
-    lenient = expect_loss(drain, ["-t", topic], "PARTITION_OFFSET_CHANGED", f"{topic}-0", "any offsets from 10 on")
+    lost = "any offsets from 10 on" if broker.version >= "2.8" else "offsets 4 to 9"  # Without topic ids.
+    lenient = expect_loss(drain, ["-t", topic], "PARTITION_OFFSET_CHANGED", f"{topic}-0", lost)
     assert lenient.records == written
 
 
@@ -223,6 +224,7 @@ def test_a_start_past_the_end_goes_on_from_the_end(java, drain, topic, tmp_path)
 
 
 @pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_topic_re_created_under_a_running_stream(java, start, topic, tmp_path, strict):
     written = fill(java, topic, 3)
     running = start("-t", topic, EARLIEST, f"--failOnDataLoss={strict}")

@@ -130,6 +130,7 @@ def test_real_time_rows_arrive_from_every_thread_and_a_signal_ends_them(broker, 
     assert running.stop().ok().records == written
 
 
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_thread_that_sat_out_a_re_creation_repeats_nothing(broker, java, kwire, tmp_path):
     def fill(*partitions):
         running.process.send_signal(signal.SIGSTOP)

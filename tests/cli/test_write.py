@@ -144,6 +144,7 @@ def test_a_record_over_the_brokers_limit_is_named_and_counted(java, write, befor
 
 
 @pytest.mark.parametrize("before", [0, 2])
+@pytest.mark.needs_kafka("2.4", "errors for single records")
 def test_a_null_key_on_a_compacted_topic_is_named_and_counted(broker, java, kwire, before):
     topic = java.create_topic(configs={"cleanup.policy": "compact"})
     records = [Record(b"%d" % n, b"v") for n in range(before)] + [Record(None, b"v")]
@@ -237,6 +238,7 @@ def test_no_thread_is_started(broker, kwire, topic, start, tmp_path):
     assert reader.wait().ok().stdout == rows
 
 
+@pytest.mark.needs_kafka("2.8", "topic ids")
 def test_a_write_goes_on_into_a_topic_that_was_created_again(broker, java, kwire, topic):
     running = kwire.start("write", "-b", broker.bootstrap, "-t", topic, "--format=lines")
     running.write(b"old\n")
