@@ -193,7 +193,8 @@ kw_status kw_folder_move(const kw_folder *folder, kw_entry from, kw_entry to, kw
     kw_path old_path = kw_folder_path(folder, from), new_path = kw_folder_path(folder, to);
     int result = system->rename(system->context, old_path.text, new_path.text, true);
     if (result == -ENOENT) return KW_END;
-    return result < 0 ? failed(result, "rename", old_path.text, err) : KW_OK;
+    if (result < 0) return failed(result, "rename", old_path.text, err);
+    return kw_directory_sync(system, path_on(folder, to.shelf, NULL).text, err);
 }
 
 void kw_folder_remove(const kw_folder *folder, kw_entry entry) {

@@ -52,7 +52,7 @@ KW_MUST_USE kw_status kw_folder_read(kw_folder *folder, kw_entry entry, kw_error
  */
 KW_MUST_USE kw_status kw_folder_add(kw_folder *folder, kw_entry entry, kw_error *err);
 
-/* Renames a file, atomically but not durably. KW_END if it does not exist. */
+/* Renames a file, within its shelf, atomically and durably. KW_END if it does not exist. */
 KW_MUST_USE kw_status kw_folder_move(const kw_folder *folder, kw_entry from, kw_entry to, kw_error *err);
 
 /* Removes a file and its checksum, if they exist. A failure is only a warning. */
