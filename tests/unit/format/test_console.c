@@ -50,7 +50,7 @@ static kw_status start(const char *const *options) {
     kw_config *config = row_config(options, &warnings);
     config->system = &system;
     kw_status status = kw_sink_init_named(&sink, config, &err);
-    kw_sink_info info = {"id", true, kw_config_given(config, KW_OPT_CHECKPOINT_LOCATION)};
+    kw_sink_info info = {"id", true, .checkpointed = kw_config_given(config, KW_OPT_CHECKPOINT_LOCATION)};
     kw_config_free(config);
     return status == KW_OK && sink.fork && sink.open ? sink.open(sink.context, &info, &err) : status;
 }

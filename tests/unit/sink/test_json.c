@@ -1,4 +1,4 @@
-#include "disk.h"
+#include "tests/sim/disk.h"
 #include "tests/unit/format/rows.h"
 
 #include <kwire/sink.h>
@@ -12,13 +12,20 @@
 static disk d;
 static kw_error err;
 
+static void set_up(void) {
+    disk_init(&d);
+    disk_put(&d, "/out", NULL);
+    d.unlistable = "/out"; /* That would cost as much as the folder has files. */
+}
+
 static kw_status start(kw_sink *sink, const char *query_id, bool stream) {
     kw_config *config = row_config((row_options){"select", "offset"}, NULL);
     kw_config_set_system(config, &d.system);
     kw_status status = kw_sink_init_json(sink, config, "/out", &err);
     kw_config_free(config);
-    return status == KW_OK ? sink->open(sink->context, &(kw_sink_info){query_id, stream, stream}, &err)
-                           : status;
+    return status == KW_OK
+               ? sink->open(sink->context, &(kw_sink_info){query_id, stream, .checkpointed = stream}, &err)
+               : status;
 }
 
 /* Deals the offsets out among the lanes, or without any gives them to the sink. */
@@ -67,7 +74,7 @@ static void run_stream(int64_t *checkpoint, int lane_count) {
 /* A bit for each visible row. None is cut or repeated. */
 static uint64_t visible_rows(void) {
     uint64_t rows = 0;
-    for (disk_file *f = d.files; f < d.files + KW_COUNT_OF(d.files); f++) {
+    DISK_EACH (&d, f) {
         if (strncmp(f->path, "/out/", 5) != 0 || strchr("._", f->path[5])) continue;
         cr_assert_gt(f->data.size, 0, "%s", f->path);
         for (char *at = (char *)kw_buffer_text(&f->data); *at; at += 2) {
@@ -84,7 +91,7 @@ static uint64_t first_rows(int64_t count) { return (1ULL << count) - 1; }
 
 static int count_files(const char *part) {
     int count = 0;
-    for (size_t i = 0; i < KW_COUNT_OF(d.files); i++) count += strstr(d.files[i].path, part) != NULL;
+    DISK_EACH (&d, f) count += strstr(f->path, part) != NULL;
     return count;
 }
 
@@ -113,7 +120,7 @@ Test(json_sink, each_row_appears_once_whichever_operation_fails) {
     int operation = 1;
     for (bool reached = true; reached; operation++) {
         int64_t checkpoint = 0;
-        disk_init(&d);
+        set_up();
         reached = run_until(operation, false, &checkpoint, 2);
         if (!disk_find(&d, MANIFEST))
             cr_assert_eq(count_files("/out/part") + count_files(".tmp"), 0, "at operation %d", operation);
@@ -127,7 +134,7 @@ Test(json_sink, each_row_appears_once_wherever_the_power_is_cut) {
         bool reached = true;
         for (int operation = 1; reached; operation++) {
             int64_t checkpoint = 0;
-            disk_init(&d);
+            set_up();
             reached = run_until(operation, true, &checkpoint, (int)seed % 4);
             disk_cut_power(&d, seed);
             cr_assert_eq(~visible_rows() & first_rows(checkpoint * ROWS), 0);
@@ -140,7 +147,7 @@ Test(json_sink, each_row_appears_once_if_the_power_is_cut_while_recovering_from_
     for (int first = 1; first < 100; first++) {
         for (int second = 1; second < 40; second++) {
             int64_t checkpoint = 0;
-            disk_init(&d);
+            set_up();
             run_until(first, true, &checkpoint, 3);
             run_until(second, true, &checkpoint, 2);
             disk_cut_power(&d, (unsigned)(first * 40 + second));
@@ -153,7 +160,7 @@ Test(json_sink, each_row_appears_once_if_the_power_is_cut_while_recovering_from_
 Test(json_sink, a_batch_read_that_fails_leaves_no_file) {
     bool reached = true;
     for (int operation = 1; reached; operation++) {
-        disk_init(&d);
+        set_up();
         d.fail_at = operation;
         bool done = run("r", false, 0, 0, ROWS) == KW_OK;
         reached = d.operations >= operation;
@@ -164,7 +171,6 @@ Test(json_sink, a_batch_read_that_fails_leaves_no_file) {
     }
 }
 
-static void set_up(void) { disk_init(&d); }
 static void tear_down(void) { disk_deinit(&d); }
 TestSuite(json_folder, .init = set_up, .fini = tear_down);
 
@@ -188,6 +194,17 @@ Test(json_folder, a_checkpoint_that_was_rolled_back_neither_repeats_nor_loses_ro
     expect_refusal(run("a", true, 2, 6, 9), "rows of t-0 that are there already");
     cr_assert_eq(run("a", true, 2, 8, 9), KW_OK, "compaction shortened the replay");
     cr_expect_eq(visible_rows(), first_rows(9));
+}
+
+Test(json_folder, new_rows_may_come_at_the_offsets_that_a_true_replay_has_lost) {
+    cr_assert_eq(run("a", true, 0, 0, 8), KW_OK);
+    kw_sink sink;
+    cr_assert_eq(start(&sink, "a", true), KW_OK);
+    cr_assert_eq(sink.open(sink.context, &(kw_sink_info){"a", true, true, true, 0}, &err), KW_OK);
+    cr_expect_eq(run_batch(&sink, 0, 0, 6, 0), KW_OK);
+    cr_expect_eq(run_batch(&sink, 1, 6, 9, 0), KW_OK, "%s", err.message);
+    kw_sink_deinit(&sink);
+    cr_expect_eq(count_files("/out/part"), 3);
 }
 
 Test(json_folder, a_manifest_that_is_damaged_later_or_gone_is_refused) {
