@@ -22,8 +22,9 @@ typedef struct kw_sink_info {
  * `abandon`. Any function may be NULL. `err` is never NULL; a function that fails fills it in, and that ends
  * the query. Unless `fork` is set, every call is on the thread that runs the query, whatever `threads` says.
  *
- * After a crash, a batch whose commit may have been reached comes again with the same id and the same rows.
- * A sink that stores the query id and the batch id with the rows can therefore skip repeats.
+ * After a crash, a batch whose commit may have been reached comes again with the same id and the same rows,
+ * less any that have left the log. A sink that stores the query id and the batch id with the rows can
+ * therefore skip repeats.
  *
  * Rows come whole: `select` and the options of layout are applied by kwire's own sinks, not by the query.
  */

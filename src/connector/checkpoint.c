@@ -155,6 +155,8 @@ static kw_status recover_lineage(kw_checkpoint *checkpoint, kw_bookmark *mark, i
         status = kw_lineage_load(folder, id + 1, &mark->ahead, err);
     if (status == KW_OK && *found > id && newest_known > id) /* One file served for both ends. */
         status = kw_identity_copy(&mark->lineage.identity, &mark->ahead.identity, err);
+    if (status == KW_OK && *found == id + 1 && newest_known > id)
+        status = kw_positions_copy(&mark->lineage.epochs, &mark->ahead.epochs, err);
     if (*found > id) kw_positions_clear(&mark->lineage.resume);
     /* Batches were removed by hand, and Spark may have run others in their place. */
     if (*found > newest_known) kw_positions_clear(&mark->lineage.epochs);

@@ -80,8 +80,8 @@ static kw_status turn_back(kw_source *source, const kw_bookmark *mark, const kw_
     kw_status status = kw_source_extent(source, stored, &earliest, &latest, err);
     /* A replayed batch may end in the old log, far above anything that the new one will soon hold. */
     int64_t end = KW_MIN(range->until, latest), fork = end, resume = earliest;
-    if (status == KW_OK && kinship == KW_KIN_SAME)
-        status = find_fork(source, kw_positions_find(&mark->lineage.epochs, stored), end, &fork, err);
+    const kw_position *epoch = kw_positions_find(&mark->lineage.epochs, stored);
+    if (status == KW_OK && kinship == KW_KIN_SAME) status = find_fork(source, epoch, end, &fork, err);
     if (status != KW_OK && status != KW_ERR_NO_TOPIC) return status;
 
     /* Without ids it may be a new topic, and repeats are the lesser harm; but batch 0 has read nothing yet.
@@ -94,6 +94,9 @@ static kw_status turn_back(kw_source *source, const kw_bookmark *mark, const kw_
     if (!is_stranger(kinship)) loss->range.from.offset = fork;
     range->from.offset = KW_MIN(resume, end);
     range->until = end;
+    /* The log may be truncated again before any row of it is read. */
+    range->has_epoch = kinship == KW_KIN_SAME && epoch && resume == fork;
+    range->epoch = epoch ? (int32_t)epoch->offset : -1;
     return KW_OK;
 }
 
@@ -123,13 +126,15 @@ void kw_continuity_defer(const kw_source *source, const kw_bookmark *mark, kw_ra
         kw_range *range = &ranges->items[i];
         if (is_stranger(kw_identity_compare(&mark->ahead.identity, &source->identity, range->from.topic)))
             range->until = range->from.offset;
+        const kw_position *epoch = kw_positions_find(&mark->ahead.epochs, &range->from);
+        range->replayed = epoch != NULL;
+        range->last_epoch = epoch ? (int32_t)epoch->offset : -1;
     }
 }
 
 /* The lineage of a batch's end */
 
-kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,
-                               kw_error *err) {
+kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, kw_ranges *ranges, kw_error *err) {
     kw_identity *ahead = &mark->ahead.identity;
     kw_status status = kw_identity_reset(ahead, source->identity.cluster, err);
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
@@ -138,6 +143,10 @@ kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, const
         const kw_topic_identity *topic = kw_identity_find(&source->identity, name);
         if (!topic) topic = kw_identity_find(&mark->lineage.identity, name);
         if (topic) status = kw_identity_put(ahead, *topic, err);
+    }
+    for (size_t i = 0; i < ranges->count; i++) {
+        const kw_topic_identity *topic = kw_identity_find(ahead, ranges->items[i].from.topic);
+        ranges->items[i].topic_id = topic ? topic->id : "";
     }
     return status;
 }

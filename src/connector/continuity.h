@@ -29,13 +29,14 @@ KW_MUST_USE kw_status kw_continuity_trace(kw_source *source, const kw_bookmark *
 
 /*
  * For a replay: empties the ranges of topics that were replaced since an earlier try may have reached the
- * sink. A sink that has the batch would drop their rows, so they are left to the next one.
+ * sink, and tells the others that try's last epoch. A sink that has the batch would drop any new rows, so
+ * they are left to the next one.
  */
 void kw_continuity_defer(const kw_source *source, const kw_bookmark *mark, kw_ranges *ranges);
 
-/* Before the ranges are read: notes which topics they are in. */
-KW_MUST_USE kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark,
-                                           const kw_ranges *ranges, kw_error *err);
+/* Before the ranges are read: notes which topics they are in, and ties them to those. */
+KW_MUST_USE kw_status kw_continuity_depart(const kw_source *source, kw_bookmark *mark, kw_ranges *ranges,
+                                           kw_error *err);
 
 /* Afterwards: notes where they stopped. The source's losses from `first_loss` on were found by reading. */
 KW_MUST_USE kw_status kw_continuity_arrive(kw_source *source, kw_bookmark *mark, const kw_ranges *ranges,

@@ -11,6 +11,11 @@ typedef struct {
     int32_t epoch; /* The leader epoch in which `from` was reached, to notice truncation by. */
     bool has_epoch;
     bool follows; /* It is a later piece of a range that was cut. */
+
+    /* In a stream, where what is left unread falls to the next batch. */
+    const char *topic_id; /* Of the topic that the offsets are in, or empty. NULL in a batch read. */
+    bool replayed;        /* An earlier try may be in the sink, */
+    int32_t last_epoch;   /* and it had no row of a later leader epoch. */
 } kw_range;
 
 /* In the order of a kw_positions, from which they borrow their topics. */

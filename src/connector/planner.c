@@ -158,7 +158,6 @@ static void stop_as_before(kw_ranges *ranges, const kw_positions *stops) {
         const kw_position *stop = kw_positions_find(stops, &range->from);
         if (!stop) continue;
         range->until = KW_MIN(range->until, stop->offset);
-        range->has_epoch &= range->from.offset <= range->until;
         range->from.offset = KW_MIN(range->from.offset, range->until);
     }
 }
@@ -171,9 +170,10 @@ kw_status kw_planner_lay_out(kw_planner *p, kw_error *err) {
     if (status == KW_OK) status = make_ranges(p, false, err);
     if (status == KW_OK)
         status = kw_loss_check_plan(losses, &mark->from, &p->scratch, &mark->until, real_time, err);
-    if (status == KW_OK) status = kw_continuity_trace(p->source, mark, &p->ranges, losses, err);
+    if (status != KW_OK) return status;
+    stop_as_before(&p->ranges, &mark->ahead.resume); /* First, since that try may have turned back. */
+    status = kw_continuity_trace(p->source, mark, &p->ranges, losses, err);
     if (status != KW_OK) return status;
     if (!p->has_chosen) kw_continuity_defer(p->source, mark, &p->ranges);
-    stop_as_before(&p->ranges, &mark->ahead.resume);
     return kw_continuity_depart(p->source, mark, &p->ranges, err);
 }

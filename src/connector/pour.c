@@ -34,9 +34,10 @@ static kw_status write_rows(kw_pour *pour, const kw_sink *sink, kw_records recor
 /* Without an end to wait for, rows must not sit in the sink's buffer while none follows. */
 static kw_status next_in_real_time(const kw_pour *pour, kw_task *task, const kw_sink *sink, kw_time now,
                                    kw_records *out, kw_error *err) {
-    if (now >= pour->ends_at) return KW_END;
+    if (now >= pour->ends_at || task->replaced) return KW_END;
     kw_status status = kw_task_next(task, 0, out, err);
     if (status != KW_AGAIN && status != KW_END) return status;
+    if (task->replaced) return KW_END;
     bool nothing_to_follow = status == KW_END;
     status = kw_lane_flush(sink, err);
     if (status != KW_OK) return status;

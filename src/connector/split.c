@@ -24,8 +24,9 @@ static kw_status cut(kw_range range, int64_t pieces, kw_ranges *out, kw_error *e
         kw_range piece = range;
         piece.until = range.from.offset + size_of(&range) / pieces;
         status = append(out, piece, err);
-        range =
-            (kw_range){{range.from.topic, range.from.partition, piece.until}, range.until, .follows = true};
+        range.from.offset = piece.until;
+        range.has_epoch = false;
+        range.follows = true;
     }
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sorted.h"
+#include "src/client/client.h"
 #include "src/connector/loss.h"
 
 #define FLICKERS_MAX 10
@@ -57,9 +58,12 @@ static int64_t position_of(const kw_task *task, const kw_range *range) {
 kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err) {
     task->ranges = ranges;
     task->stalled_with = -1;
+    task->replaced = task->replaying = false;
+    task->vetted = NULL;
     kw_status status = hold_only_ranges(task, err);
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         const kw_range *range = &ranges->items[i];
+        task->replaying |= range->replayed;
         /* After a jump, what the reader knows of the partition may be of an older topic of that name. */
         if (position_of(task, range) != range->from.offset) forget(task, &range->from);
         status = seek(task, range, err);
@@ -82,16 +86,95 @@ void kw_task_finish(kw_task *task) {
     for (size_t i = 0; i < task->ranges->count; i++) catch_up(task, &task->ranges->items[i]);
 }
 
-/* Reports a loss and, if the query may go on, moves the range past it. */
-static kw_status suffer(kw_task *task, kw_range *range, kw_loss loss, kw_error *err) {
-    kw_status status = kw_loss_report(&task->source->losses, &loss, err);
-    if (status != KW_OK) return status;
-    if (loss.resume == KW_NOWHERE && range->until == KW_NO_END) range->until = range->from.offset;
-    range->from.offset = loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume, range->until);
-    range->has_epoch = false;
+static kw_status start_over(kw_task *task, const kw_range *range, kw_error *err) {
     forget(task, &range->from);
     return seek(task, range, err);
 }
+
+/* Reports a loss and, if the query may go on, moves the range past it. A log that is short may yet grow. */
+static kw_status suffer(kw_task *task, kw_range *range, kw_loss loss, kw_error *err) {
+    kw_status status = kw_loss_report(&task->source->losses, &loss, err);
+    if (status != KW_OK) return status;
+    bool stays = range->until == KW_NO_END || (range->topic_id && loss.kind == KW_LOSS_PAST_END);
+    if (loss.resume == KW_NOWHERE && stays) range->until = range->from.offset;
+    int64_t resume = loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume, range->until);
+    range->has_epoch &= resume <= range->from.offset && loss.kind != KW_LOSS_RE_CREATED;
+    range->from.offset = resume;
+    return start_over(task, range, err);
+}
+
+/* Rows that are not the batch's own */
+
+/* As far as the client knows. A reader notices only a topic that is replaced after its first fetch. */
+static bool is_of_another_topic(const kw_task *task, const kw_range *range) {
+    kw_topic *topic;
+    kw_client *client = task->source->client;
+    if (!range->topic_id || !range->topic_id[0] ||
+        kw_topology_use(&client->topology, range->from.topic, client->net.loop.now, &topic, NULL) != KW_OK)
+        return false;
+    kw_topic_identity known = kw_topic_identity_of(topic->name, topic->id.bytes);
+    kw_topic_release(topic);
+    return known.id[0] && strcmp(known.id, range->topic_id) != 0;
+}
+
+/* A batch keeps to the topic that its checkpoint names. The next one reports the loss, and reads the new. */
+static kw_status leave_replaced_topic(kw_task *task, kw_range *range, kw_error *err) {
+    kw_source *source = task->source;
+    kw_positions listed = kw_positions_make(source->config->allocator);
+    kw_status status = kw_source_list(source, &listed, err);
+    kw_positions_deinit(&listed);
+    if (status != KW_OK) return status;
+    const kw_topic_identity *present = kw_identity_find(&source->identity, range->from.topic);
+    bool was_outdated = present && strcmp(present->id, range->topic_id) == 0; /* It was only the reader. */
+    if (was_outdated) return start_over(task, range, err);
+    kw_loss loss = {KW_LOSS_RE_CREATED, {.from = range->from, .until = range->from.offset}, KW_NOWHERE};
+    if (kw_config_number(source->config, KW_OPT_FAIL_ON_DATA_LOSS))
+        return kw_loss_report(&source->losses, &loss, err);
+    task->replaced = true;
+    range->until = range->from.offset;
+    return start_over(task, range, err);
+}
+
+/* A sink that has the batch would drop the rows that came after a truncation, so they are left to the next.
+ */
+static kw_status stop_replay_at_fork(kw_task *task, kw_range *range, const kw_records *rows, kw_error *err) {
+    int64_t fork;
+    kw_status status = kw_source_epoch_end(task->source, &range->from, range->last_epoch, &fork, err);
+    if (status != KW_OK) return status;
+    range->replayed = fork >= 0 && fork < range->until;
+    range->from.offset = rows->items[0].offset;
+    range->has_epoch = range->replayed;
+    range->epoch = range->last_epoch;
+    if (!range->replayed) return start_over(task, range, err);
+    kw_loss loss = {KW_LOSS_TRUNCATED, *range, fork};
+    loss.range.from.offset = range->until = fork;
+    range->from.offset = KW_MIN(range->from.offset, fork);
+    status = kw_loss_report(&task->source->losses, &loss, err);
+    return status == KW_OK ? start_over(task, range, err) : status;
+}
+
+/* KW_AGAIN if the rows are not to be handed over. */
+static kw_status vet(kw_task *task, const kw_records *rows, kw_error *err) {
+    uint64_t version = task->source->client->topology.version;
+    if (rows->topic == task->vetted && version == task->vetted_in) return KW_OK;
+    kw_range *range = find_range(task, &(kw_position){rows->topic, rows->partition, 0});
+    kw_status status;
+    if (is_of_another_topic(task, range)) {
+        range->from.offset = rows->items[0].offset;
+        range->has_epoch = false;
+        status = leave_replaced_topic(task, range, err);
+    } else if (range->replayed &&
+               kw_reader_epoch(task->reader, rows->topic, rows->partition) > range->last_epoch) {
+        status = stop_replay_at_fork(task, range, rows, err);
+    } else {
+        task->vetted = task->replaying ? NULL : rows->topic;
+        task->vetted_in = version;
+        return KW_OK;
+    }
+    return status == KW_OK ? KW_AGAIN : status;
+}
+
+/* Failures */
 
 /* Takes KW_ERR_NO_TOPIC in `err`. As in Spark, that is no loss but an error if the options name the topic. */
 static kw_status mend_missing_topic(kw_task *task, kw_range *range, kw_error *err) {
@@ -103,12 +186,16 @@ static kw_status mend_missing_topic(kw_task *task, kw_range *range, kw_error *er
 static kw_status turn_back(kw_task *task, kw_range *range, kw_loss loss, int64_t latest, kw_error *err) {
     if (range->until != KW_NO_END) range->until = KW_MIN(range->until, latest);
     if (range->follows) loss.resume = KW_MAX(loss.resume, range->from.offset);
+    range->has_epoch &= !range->follows;
     return suffer(task, range, loss, err);
 }
 
 /* Takes the reader's KW_ERR_DATA_LOSS in `err`. */
 static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     const kw_error failure = *err;
+    bool has_id = range->topic_id && range->topic_id[0];
+    if (has_id && (failure.broker_code == KW_TOPIC_RE_CREATED || is_of_another_topic(task, range)))
+        return leave_replaced_topic(task, range, err);
     int64_t earliest, latest;
     kw_status status = kw_source_extent(task->source, &range->from, &earliest, &latest, err);
     if (status != KW_OK) return status;
@@ -122,6 +209,7 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
         kw_loss loss = {KW_LOSS_TRUNCATED, {.from = range->from, .until = range->from.offset}, 0};
         status = kw_source_epoch_end(task->source, &range->from, range->epoch, &loss.resume, err);
         if (status != KW_OK) return status;
+        range->has_epoch &= loss.resume >= earliest;
         loss.range.from.offset = loss.resume = KW_MAX(KW_MIN(loss.resume, range->from.offset), earliest);
         return turn_back(task, range, loss, latest, err);
     }
@@ -198,10 +286,12 @@ static kw_status unstick(kw_task *task, kw_error *err) {
 kw_status kw_task_next(kw_task *task, int timeout_ms, kw_records *out, kw_error *err) {
     while (!kw_source_stopped(task->source)) {
         kw_status status = kw_reader_next(task->reader, timeout_ms, out, err);
+        if (status == KW_OK && (status = vet(task, out, err)) == KW_AGAIN) continue;
         if (status >= 0) {
             if (status != KW_AGAIN) task->flickers = 0;
             return status;
         }
+        if (out->count) return status;
         if (out->topic) {
             status = mend(task, out, status, err);
         } else if (status == KW_ERR_TIMEOUT) {

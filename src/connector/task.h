@@ -14,6 +14,10 @@ typedef struct {
     kw_positions held;    /* The partitions that the reader may have. */
     int64_t stalled_with; /* Offsets left at the last timeout, if the cluster was answering; or -1. */
     unsigned flickers;    /* Since the last record. */
+    bool replaying;       /* Some range is `replayed`. */
+    bool replaced; /* A range has ended early, and the next batch will read the topic that took its name. */
+    const char *vetted; /* The reader's name of a topic that was found to be the right one, */
+    uint64_t vetted_in; /* in this version of the topology. */
 } kw_task;
 
 /* Deinit after a failure too. */

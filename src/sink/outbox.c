@@ -171,6 +171,7 @@ kw_status kw_outbox_open(kw_outbox *box, const kw_sink_info *info, kw_error *err
     memcpy(box->query_id, info->query_id, size + 1);
     (void)snprintf(box->stage, sizeof box->stage, "%s/_kwire-%s", box->path, box->query_id);
     box->replays = info->checkpointed;
+    box->resumed = info->replay ? info->batch_id : -1;
 
     kw_status status = refuse_sparks(box, err);
     if (status == KW_OK) status = kw_directory_make(box->system, box->config->allocator, box->stage, err);
@@ -240,8 +241,12 @@ static kw_status note_ahead(const kw_outbox *box, const kw_spans *spans, kw_span
     return KW_OK;
 }
 
-/* A short replay is no fault yet: compaction or retention may have taken its last rows. */
+/*
+ * A short replay is no fault yet: compaction or retention may have taken its last rows. One that kept its
+ * plan lacks only rows that have left the log, and new ones may come at their offsets.
+ */
 static kw_status commit_replay(kw_outbox *box, kw_error *err) {
+    if (box->pending.batch_id == box->resumed) return KW_OK;
     bool fell_short = false;
     kw_status status = note_ahead(box, &box->committed.rows, &box->committed.ahead, &fell_short, err);
     return status == KW_OK && fell_short ? store(box, &box->committed, err) : status;

@@ -92,9 +92,6 @@ def test_a_replay_swallows_no_rows_of_a_re_created_topic(kwire, broker, java, to
     java.create_topic(topic)
     java.produce(topic, [Record(value=b"new")] * count)
     stream().failure(5)
-    refusal = stream("--failOnDataLoss=false")
-    assert refusal.status == 2
-    (tmp_path / refusal.stderr.rpartition("re-created, remove ")[2].strip()).unlink()
     stream("--failOnDataLoss=false").ok()
     assert sorted(json.loads(line)["value"] for line in lines_in(tmp_path / "out")) == ["new"] * count + ["old"] * 5
 

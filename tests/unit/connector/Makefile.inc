@@ -1,6 +1,7 @@
 tests_unit_run_SOURCES += \
 	tests/unit/connector/support.h \
 	tests/unit/connector/test_batch.c \
+	tests/unit/connector/test_broken_logs.c \
 	tests/unit/connector/test_checkpoint.c \
 	tests/unit/connector/test_plan.c \
 	tests/unit/connector/test_positions.c \

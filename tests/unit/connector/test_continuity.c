@@ -124,10 +124,10 @@ Test(continuity, a_running_stream_notices_under_every_trigger_and_setting) {
     } cases[] = {
         {replace_by_longer, "", "0: 0:0-9;", KW_ERR_DATA_LOSS},
         {replace_by_longer, LENIENT, "0: 0:0-9;1: 0:0-11;", KW_INTERRUPTED},
-        {replace_by_longer, LENIENT "partition.metadata.cache.ttl.ms=9000", "0: 0:0-9;1: 0:0-11;",
+        {replace_by_longer, LENIENT "partition.metadata.cache.ttl.ms=9000", "0: 0:0-9;1:;2: 0:0-11;",
          KW_INTERRUPTED},
         {replace_by_longer, "trigger=realTime=9s", "", KW_ERR_DATA_LOSS},
-        {replace_by_longer, LENIENT "trigger=realTime=9s", "0: 0:0-9 0:0-11;1:;", KW_INTERRUPTED},
+        {replace_by_longer, LENIENT "trigger=realTime=9s", "0: 0:0-9;1: 0:0-11;2:;", KW_INTERRUPTED},
         {truncate_and_outgrow, "", "0: 0:0-9;", KW_ERR_DATA_LOSS},
         {truncate_and_outgrow, LENIENT, "0: 0:0-9;1: 0:6-11;", KW_INTERRUPTED},
         {truncate_and_outgrow, "trigger=realTime=9s", "", KW_ERR_DATA_LOSS},
@@ -182,7 +182,7 @@ Test(continuity, a_topic_replaced_under_a_batch_loses_none_of_its_new_records) {
     on.on_begin = replace_under_batch_1;
     on.stop_after_ms = 40000;
     cr_expect_eq(stage_run(LENIENT "kafka.fetch.min.bytes=1m"), KW_INTERRUPTED);
-    EXPECT_HOLDS(on.rows.text, ";1: 0:0-2;2: 1:0-3;3: 0:3-24;");
+    EXPECT_HOLDS(on.rows.text, ";1:;2: 0:0-2 1:0-3;3: 0:3-24;");
 }
 
 static void spark_runs_batch_1_to(const char *offsets_file) {
@@ -226,13 +226,14 @@ Test(continuity, a_shorter_log_of_unknown_lineage_is_read_from_its_start) {
     EXPECT_RUN(NOW LENIENT, KW_OK, "1: 0:0-2;");
 }
 
-Test(continuity, a_batch_in_which_only_offsets_change_costs_no_more_syncs) {
+/* A rename that a power cut undid would look like Spark's work, and the epochs would be dropped. */
+Test(continuity, a_batch_in_which_only_offsets_change_costs_one_more_sync) {
     read_ten();
     EXPECT_RUN(NOW, KW_OK, "");
     unsigned to_open = on.syncs;
     stage_fill(0, 3);
     EXPECT_RUN(NOW "maxOffsetsPerTrigger=1", KW_OK, "1: 0:10-10;2: 0:11-11;3: 0:12-12;");
-    cr_expect_eq(on.syncs - to_open, 3 * 4);
+    cr_expect_eq(on.syncs - to_open, 3 * 5);
     cr_expect(access("ckpt/kwire/4", F_OK) == 0 && access("ckpt/kwire/3", F_OK) != 0);
 }
 
