@@ -75,6 +75,12 @@ static void word_refusal(const kw_transaction *t, int code, kw_error *err) {
         kw_error_append(err, "; lower kafka.transaction.timeout.ms from %" PRId32,
                         t->queues->transaction_timeout_ms);
     kw_queues_explain_fencing(t->queues, err);
+    if (code != KW_E_INVALID_TXN_STATE || t->step != &kw_step_end || t->goal != KW_TO_COMMIT) return;
+    err->status = KW_ERR_FENCED; /* Under v2, the answer to a commit that a timeout has overtaken. */
+    kw_error_append(err,
+                    "; the coordinator has aborted it, as it does after %" PRId32
+                    " ms, so make it shorter or raise kafka.transaction.timeout.ms",
+                    t->queues->transaction_timeout_ms);
 }
 
 /* What leaves the producer's id and epoch in good order. */
