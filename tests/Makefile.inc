@@ -20,6 +20,7 @@ include tests/unit/client/Makefile.inc
 include tests/unit/format/Makefile.inc
 include tests/unit/sink/Makefile.inc
 include tests/unit/connector/Makefile.inc
+include tests/simulation/Makefile.inc
 
 check_PROGRAMS += tests/wire/transcode
 tests_wire_transcode_SOURCES = tests/wire/transcode.c tests/wire/layout.c tests/wire/layout.h
@@ -29,3 +30,7 @@ tests_wire_transcode_LDADD = libkwire.la
 check_PROGRAMS += tests/cli/own_sink
 tests_cli_own_sink_LDFLAGS = -static
 tests_cli_own_sink_LDADD = libkwire.la
+
+check_PROGRAMS += tests/cli/restless_reader
+tests_cli_restless_reader_LDFLAGS = -static
+tests_cli_restless_reader_LDADD = libkwire.la

@@ -26,7 +26,7 @@ int16_t sim_transaction_open(sim_exchange x, sim_transaction *t, sim_identity se
     if (t->phase != SIM_ONGOING) {
         t->phase = SIM_ONGOING;
         t->v2 = v2;
-        t->began = x.s->now;
+        t->began = x.request->late ? x.request->arrived : x.s->now;
         t->due = x.s->now + t->timeout_ms;
     }
     if (t->v2 != v2 && !x.request->late) sim_abort(x.s, "one transaction mixes v1 and v2");
