@@ -50,6 +50,7 @@ typedef struct kw_cursor {
     struct kw_cursor **asked; /* Its place in the Fetch that is out, or NULL. */
     const kw_node *asked_of;  /* NULL if `asked` is a place in a truncation check instead. */
     int32_t checked_epoch;    /* Under that leader the position is known to hold. */
+    kw_time ahead_until;      /* If not 0: how long it waits for metadata to reach `epoch`. */
     bool suspect;             /* It waits for a truncation check to begin. */
     bool alone; /* It was in a reply too large for memory, so it is fetched by itself to see if it was why. */
     unsigned failures;

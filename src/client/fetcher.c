@@ -353,7 +353,7 @@ static source *find_source(kw_fetcher *f, kw_cursor *c) {
     kw_status status = kw_topic_leader(f->client, c->topic, c->partition, &leader, &error);
     if (status == KW_OK) status = check_incarnation(c, &error);
     if (status < 0) kw_fetcher_fail(f, c, &error);
-    if (status != KW_OK || !kw_truncation_ruled_out(&f->truncation, c)) return NULL;
+    if (status != KW_OK || !kw_truncation_ruled_out(f, c)) return NULL;
     kw_node *node = kw_follower_or_leader(f->client, c, leader);
     if (c->follower.node) f->follower_due = KW_MIN(f->follower_due, kw_follower_await(f->client, c));
     if (c->asked && c->asked_of == node) return NULL;
@@ -373,7 +373,8 @@ static kw_time enlist(kw_fetcher *f, kw_cursor *c) {
     }
     if (net->loop.now < c->retry_at) return c->retry_at;
     source *s = find_source(f, c);
-    if (!s || s->waiting) return KW_NEVER;
+    if (!s) return net->loop.now < c->retry_at ? c->retry_at : KW_NEVER;
+    if (s->waiting) return KW_NEVER;
     if (f->yielded || (s->drain == f->drains && s->unread >= UNREAD_REPLIES_MAX)) {
         f->gated = true;
         c->follower.due = KW_NEVER;

@@ -3,16 +3,34 @@
 #include "base/alloc.h"
 #include "src/client/fetcher.h"
 
-bool kw_truncation_ruled_out(kw_truncation_check *check, kw_cursor *c) {
+/*
+ * A position from a later epoch than the leader's shows that the metadata is old. That broker may still think
+ * that it leads, as after a pause, and its short log would pass for a loss. The wait has an end, since the
+ * epochs of a re-created topic start again.
+ */
+static bool awaits_metadata(kw_client *client, kw_cursor *c, int32_t leader_epoch) {
+    kw_time now = client->net.loop.now;
+    if (c->epoch <= leader_epoch) {
+        c->ahead_until = 0;
+        return false;
+    }
+    if (!c->ahead_until) c->ahead_until = now + kw_net_option(&client->net, KW_OPT_TOPIC_GRACE_MS);
+    if (now >= c->ahead_until) return false;
+    kw_metadata_suspect(client);
+    c->retry_at = KW_MAX(kw_client_retry_at(client, ++c->failures), now + 1);
+    return true;
+}
+
+bool kw_truncation_ruled_out(kw_fetcher *f, kw_cursor *c) {
     int32_t leader_epoch = c->topic->partitions[c->partition].epoch;
     if (leader_epoch < 0 || leader_epoch == c->checked_epoch) return true;
     if (c->asked && !c->asked_of) return false; /* Its check is running. */
     kw_cursor_unask(c);
     /* What the old leader sent is read first, since it moves the position and the epoch to be checked. */
-    if (!kw_list_empty(&c->slices)) return false;
+    if (!kw_list_empty(&c->slices) || awaits_metadata(f->client, c, leader_epoch)) return false;
     c->suspect = c->epoch >= 0 && c->epoch != leader_epoch;
     if (!c->suspect) c->checked_epoch = leader_epoch;
-    check->wanted |= c->suspect;
+    f->truncation.wanted |= c->suspect;
     return !c->suspect;
 }
 

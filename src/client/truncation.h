@@ -18,7 +18,7 @@ typedef struct kw_truncation_check {
 
 /* Whether the position of a cursor with a known leader holds under that leader. If unsure, asks for a check.
  */
-bool kw_truncation_ruled_out(kw_truncation_check *check, kw_cursor *cursor);
+bool kw_truncation_ruled_out(kw_fetcher *fetcher, kw_cursor *cursor);
 
 /* Returns when it is next due. */
 kw_time kw_truncation_advance(kw_fetcher *fetcher);

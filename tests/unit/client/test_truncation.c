@@ -61,6 +61,32 @@ Test(truncation, a_stored_epoch_finds_it_after_a_restart) {
     world_free(w);
 }
 
+/* Fresh from a pause, that broker still thinks that it leads, and would say that the log ends too early. */
+Test(truncation, a_leader_from_before_the_positions_epoch_is_asked_nothing) {
+    world *w = world_new(1, 2, 1);
+    world_fill(w, 0, 10, 10, KW_CODEC_NONE);
+    world_start(w, "");
+    world_seek(w, 0, 0, 100);
+    MUST(w, world_read(w, KW_FOREVER) == KW_END);
+    elect(w, 100, 3);
+    world_seek(w, 0, 110, 130);
+    MUST(w, kw_reader_set_epoch(w->reader, "t", 0, w->log[0].epoch));
+    MUST(w, world_read(w, 2000) == KW_END && w->partitions[0].next_read == 130);
+    MUST(w, w->sim->apis[SIM_OFFSET_FOR_LEADER_EPOCH].count == 0 && w->warnings == 0);
+    world_free(w);
+}
+
+Test(truncation, an_epoch_that_metadata_never_reaches_holds_a_reader_only_for_a_while) {
+    world *w = world_new(1, 2, 1);
+    world_fill(w, 0, 10, 10, KW_CODEC_NONE);
+    world_start(w, "");
+    world_seek(w, 0, 50, 100);
+    MUST(w, kw_reader_set_epoch(w->reader, "t", 0, w->log[0].epoch + 5));
+    MUST(w, world_read(w, 9000) == KW_AGAIN && w->sim->apis[SIM_FETCH].count == 0);
+    MUST(w, world_read(w, 3000) == KW_END && w->partitions[0].next_read == 100);
+    world_free(w);
+}
+
 Test(truncation, records_fetched_ahead_from_the_old_leader_count_as_read) {
     world *w = world_new(1, 2, 1);
     world_fill(w, 0, 10, 10, KW_CODEC_NONE);
