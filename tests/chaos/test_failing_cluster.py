@@ -1,13 +1,16 @@
 """One write and two streams outlive every failure of a three-node cluster: each record arrives once and in order."""
 
 import json
+import struct
 import time
 
 import pytest
 
-from rig import Record, numbered, wait_until
+from rig import Api, Record, numbered, wait_until
 
 from .trouble import PARTITIONS, PATIENCE_S, SETTINGS, Cuts, Failures, Feeder, addresses, newest, require_alive
+
+SESSION_AT = 33  # In a Fetch request of version 15 or later from the client "kwire".
 
 
 class Pace:
@@ -27,8 +30,23 @@ def committed(checkpoint):
     batch = newest(checkpoint / "commits")
     if batch < 0:
         return 0
-    [ends] = json.loads((checkpoint / f"offsets/{batch}").read_text().splitlines()[2]).values()
-    return sum(ends.values())
+    topics = json.loads((checkpoint / f"offsets/{batch}").read_text().splitlines()[2])
+    return sum(end for ends in topics.values() for end in ends.values())
+
+
+def watch_sessions(relays):
+    """Gives the set of fetch sessions that have been used so far."""
+    used = set()
+
+    def note(frame):
+        session, epoch = struct.unpack_from(">ii", frame, SESSION_AT)
+        if epoch > 0:
+            used.add(session)
+        return frame, False
+
+    for relay in relays:
+        relay.tamper(note, Api.FETCH, direction="request")
+    return used
 
 
 @pytest.mark.parametrize(
@@ -49,9 +67,12 @@ def test_every_record_arrives_once_and_in_order(
 ):
     java = java_for(three_nodes)
     topic = java.create_topic(partitions=PARTITIONS, replicas=3)
+    quiet = java.create_topic(partitions=54, replicas=3)  # Enough on each node for a fetch session to pay.
+    sessions = watch_sessions(relays)
     failures, cuts = Failures(three_nodes, java, [topic], rng), Cuts(relays, rng, interval=5)
-    where = ("-b", addresses(relays), "-t", topic, *SETTINGS)
-    stream = ("stream", *where, "--startingOffsets=earliest", "--select=partition,offset,value", "--checkpointLocation")
+    where = ("-b", addresses(relays), *SETTINGS)
+    stream = ("stream", *where, "-t", f"{topic},{quiet}", "--startingOffsets=earliest")
+    stream += ("--select=partition,offset,value", "--checkpointLocation")
     folder, file, checkpoints = tmp_path / "rows", tmp_path / "rows.json", [tmp_path / "batches", tmp_path / "live"]
     with file.open("wb") as output:
         streams = [
@@ -60,7 +81,7 @@ def test_every_record_arrives_once_and_in_order(
             ),
             kwire.start(*stream, checkpoints[1], "--trigger=realTime=1s", stdout=output),
         ]
-    writer = kwire.start("write", *where, "-K:")
+    writer = kwire.start("write", *where, "-t", topic, "-K:")
     feeder, steps = Feeder(writer), failures.schedule(**times)
     pace, shares, began = Pace(feeder, records, len(steps)), [], time.monotonic()
 
@@ -90,10 +111,10 @@ def test_every_record_arrives_once_and_in_order(
 
     faults = java.audit(topic, records, folder, file)
     print(f"{records} records in {ran:.0f} s, {spread} of them among the failures, at least {min(shares)} in each")
-    print("failures", dict(failures.counts), "cuts", dict(cuts.counts))
+    print("failures", dict(failures.counts), "cuts", dict(cuts.counts), "fetch sessions", len(sessions))
     assert faults == {}
     assert failures.of_brokers == broker_failures and min(shares) > 0 and spread > records / 2
-    assert cuts.counts["request"] and cuts.counts["reply"]
+    assert cuts.counts["request"] and cuts.counts["reply"] and sessions
 
 
 @pytest.mark.parametrize(
