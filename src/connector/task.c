@@ -60,12 +60,15 @@ kw_status kw_task_start(kw_task *task, kw_ranges *ranges, kw_error *err) {
     task->stalled_with = -1;
     task->replaced = task->replaying = false;
     task->vetted = NULL;
+    unsigned reincarnations = task->source->client->topology.reincarnations;
+    bool outdated = reincarnations != task->reincarnations;
+    task->reincarnations = reincarnations;
     kw_status status = hold_only_ranges(task, err);
     for (size_t i = 0; i < ranges->count && status == KW_OK; i++) {
         const kw_range *range = &ranges->items[i];
         task->replaying |= range->replayed;
-        /* After a jump, what the reader knows of the partition may be of an older topic of that name. */
-        if (position_of(task, range) != range->from.offset) forget(task, &range->from);
+        /* What the reader knows of the partition, or has fetched, may be of an older topic of that name. */
+        if (outdated || position_of(task, range) != range->from.offset) forget(task, &range->from);
         status = seek(task, range, err);
     }
     return status;
@@ -190,6 +193,20 @@ static kw_status turn_back(kw_task *task, kw_range *range, kw_loss loss, int64_t
     return suffer(task, range, loss, err);
 }
 
+/* A later piece has no epoch to show up a deposed leader, so a log that ends before it is asked for again. */
+static kw_status measure(kw_task *task, const kw_range *range, int64_t *earliest, int64_t *latest,
+                         kw_error *err) {
+    kw_source *source = task->source;
+    for (int64_t attempts = kw_config_number(source->config, KW_OPT_OFFSET_ATTEMPTS);; attempts--) {
+        kw_status status = kw_source_extent(source, &range->from, earliest, latest, err);
+        if (status != KW_OK || !range->follows || *latest >= range->from.offset || attempts <= 1)
+            return status;
+        kw_metadata_want(source->client);
+        status = kw_source_sleep(source, kw_config_number(source->config, KW_OPT_OFFSET_RETRY_MS), err);
+        if (status != KW_OK) return status;
+    }
+}
+
 /* Takes the reader's KW_ERR_DATA_LOSS in `err`. */
 static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     const kw_error failure = *err;
@@ -197,7 +214,7 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     if (has_id && (failure.broker_code == KW_TOPIC_RE_CREATED || is_of_another_topic(task, range)))
         return leave_replaced_topic(task, range, err);
     int64_t earliest, latest;
-    kw_status status = kw_source_extent(task->source, &range->from, &earliest, &latest, err);
+    kw_status status = measure(task, range, &earliest, &latest, err);
     if (status != KW_OK) return status;
 
     if (failure.broker_code == KW_TOPIC_RE_CREATED)
@@ -256,7 +273,7 @@ static kw_status examine(kw_task *task, kw_range *range, bool *answering, kw_err
         *answering = false;
 
     if (status == KW_ERR_NO_TOPIC) return mend_missing_topic(task, range, err);
-    if (status != KW_OK || range->from.offset < latest) return status;
+    if (status != KW_OK || range->from.offset < latest || range->until == KW_NO_END) return status;
     return suffer(task, range, kw_loss_out_of_range(range, earliest, latest), err);
 }
 

@@ -11,10 +11,11 @@ typedef struct {
     kw_source *source;
     kw_reader *reader; /* One for all batches, so that what it has prefetched serves the next. */
     kw_ranges *ranges;
-    kw_positions held;    /* The partitions that the reader may have. */
-    int64_t stalled_with; /* Offsets left at the last timeout, if the cluster was answering; or -1. */
-    unsigned flickers;    /* Since the last record. */
-    bool replaying;       /* Some range is `replayed`. */
+    kw_positions held;       /* The partitions that the reader may have. */
+    int64_t stalled_with;    /* Offsets left at the last timeout, if the cluster was answering; or -1. */
+    unsigned flickers;       /* Since the last record. */
+    unsigned reincarnations; /* That the client had seen when the last ranges were set. */
+    bool replaying;          /* Some range is `replayed`. */
     bool replaced; /* A range has ended early, and the next batch will read the topic that took its name. */
     const char *vetted; /* The reader's name of a topic that was found to be the right one, */
     uint64_t vetted_in; /* in this version of the topology. */

@@ -79,3 +79,34 @@ Test(broken_logs, a_topic_replaced_before_the_first_fetch_is_not_read_from_the_o
     EXPECT_RUN(NOW LENIENT "kafka.metadata.max.age.ms=1000", KW_OK, "1:;2: 0:0-19;");
     EXPECT_HOLDS(on.log.text, "deleted and created again");
 }
+
+static unsigned fetches_of_old_topic;
+
+static void replace_topic_by_one_that_starts_at_5(int64_t elapsed_ms) {
+    if (elapsed_ms < 500 || fetches_of_old_topic) return;
+    fetches_of_old_topic = on.w->sim->apis[SIM_FETCH].count;
+    stage_re_create();
+    stage_fill(0, 7);
+    sim_delete_before(&on.w->log[0], 5);
+}
+
+Test(broken_logs, rows_fetched_ahead_from_an_old_topic_do_not_pass_for_the_new_ones) {
+    stage_fill(0, 10);
+    on.cue = replace_topic_by_one_that_starts_at_5;
+    on.stop_after_ms = 3000;
+    EXPECT_RUN(LENIENT "trigger=processingTime=1s maxOffsetsPerTrigger=5", KW_INTERRUPTED,
+               "0: 0:0-4;1: 0:5-6;");
+    cr_expect_gt(on.w->sim->apis[SIM_FETCH].count, fetches_of_old_topic);
+}
+
+static void stall_batch_1(int64_t batch_id) {
+    if (batch_id == 1) on.w->sim->brokers[1].stalled_until = on.w->sim->now + 3500;
+}
+
+Test(broken_logs, a_timeout_left_from_a_replay_is_no_loss_in_real_time) {
+    leave_batch_1_in_doubt();
+    on.on_begin = stall_batch_1;
+    on.stop_after_ms = 6000;
+    cr_expect_eq(stage_run("trigger=realTime=9s kafkaConsumer.pollTimeoutMs=1000"), KW_INTERRUPTED, "%s",
+                 on.w->err.message);
+}
