@@ -29,7 +29,7 @@ typedef struct {
     int64_t batch_id; /* -1 if nothing was committed. */
     int64_t files;
     kw_spans rows;
-    kw_spans ahead; /* Rows in the folder that a replay stopped short of, so that they may come again. */
+    kw_spans ahead; /* Rows in the folder that a checkpoint which was rolled back has yet to pass. */
 } kw_manifest;
 
 static inline kw_manifest kw_manifest_make(const kw_allocator *allocator) {

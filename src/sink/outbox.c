@@ -159,6 +159,14 @@ static kw_status recover(kw_outbox *box, kw_error *err) {
     return status;
 }
 
+/* It is stored before the batch is planned anew, since after a crash that plan would pass for the first. */
+static kw_status note_rollback(kw_outbox *box, kw_error *err) {
+    kw_manifest *last = &box->committed;
+    for (size_t i = 0; i < last->rows.count; i++)
+        if (!kw_spans_cover(&last->ahead, &last->rows.items[i])) return kw_error_nomem(err, "a manifest");
+    return store(box, last, err);
+}
+
 kw_status kw_outbox_open(kw_outbox *box, const kw_sink_info *info, kw_error *err) {
     kw_outbox_close(box);
     if (info->stream && !info->checkpointed)
@@ -171,12 +179,14 @@ kw_status kw_outbox_open(kw_outbox *box, const kw_sink_info *info, kw_error *err
     memcpy(box->query_id, info->query_id, size + 1);
     (void)snprintf(box->stage, sizeof box->stage, "%s/_kwire-%s", box->path, box->query_id);
     box->replays = info->checkpointed;
-    box->resumed = info->replay ? info->batch_id : -1;
 
     kw_status status = refuse_sparks(box, err);
     if (status == KW_OK) status = kw_directory_make(box->system, box->config->allocator, box->stage, err);
     if (status == KW_OK) status = lock_stage(box, err);
-    return status == KW_OK && box->replays ? recover(box, err) : status;
+    if (status != KW_OK || !box->replays) return status;
+    status = recover(box, err);
+    bool one_behind = !info->replay && info->batch_id == box->committed.batch_id;
+    return status == KW_OK && one_behind ? note_rollback(box, err) : status;
 }
 
 void kw_outbox_close(kw_outbox *box) {
@@ -229,14 +239,13 @@ kw_path kw_outbox_add_file(kw_outbox *box) {
     return staged(box, box->pending.batch_id, box->pending.files++);
 }
 
-/* Adds to `ahead` each of `spans` whose end the batch has not reached. */
-static kw_status note_ahead(const kw_outbox *box, const kw_spans *spans, kw_spans *ahead, bool *any,
-                            kw_error *err) {
+/* What was ahead stays so until a batch reaches its end. */
+static kw_status carry_ahead(kw_outbox *box, kw_error *err) {
+    const kw_spans *spans = &box->committed.ahead;
     for (size_t i = 0; i < spans->count; i++) {
         const kw_span *span = &spans->items[i], *seen = kw_spans_find(&box->pending.rows, span);
         if (seen && seen->last >= span->last) continue;
-        if (!kw_spans_cover(ahead, span)) return kw_error_nomem(err, "a manifest");
-        *any = true;
+        if (!kw_spans_cover(&box->pending.ahead, span)) return kw_error_nomem(err, "a manifest");
     }
     return KW_OK;
 }
@@ -246,10 +255,12 @@ static kw_status note_ahead(const kw_outbox *box, const kw_spans *spans, kw_span
  * plan lacks only rows that have left the log, and new ones may come at their offsets.
  */
 static kw_status commit_replay(kw_outbox *box, kw_error *err) {
-    if (box->pending.batch_id == box->resumed) return KW_OK;
-    bool fell_short = false;
-    kw_status status = note_ahead(box, &box->committed.rows, &box->committed.ahead, &fell_short, err);
-    return status == KW_OK && fell_short ? store(box, &box->committed, err) : status;
+    kw_spans before = box->committed.ahead;
+    kw_status status = carry_ahead(box, err);
+    if (status != KW_OK || box->pending.ahead.count == before.count) return status;
+    box->committed.ahead = box->pending.ahead;
+    box->pending.ahead = before;
+    return store(box, &box->committed, err);
 }
 
 /* Files that others have tampered with: a manifest that was deleted, or a stage that was tidied. */
@@ -271,8 +282,7 @@ static kw_status check_files(const kw_outbox *box, kw_error *err) {
 }
 
 static kw_status commit_files(kw_outbox *box, kw_error *err) {
-    bool any = false;
-    kw_status status = note_ahead(box, &box->committed.ahead, &box->pending.ahead, &any, err);
+    kw_status status = carry_ahead(box, err);
     if (status == KW_OK) status = check_files(box, err);
     if (status == KW_OK && box->replays) status = kw_directory_sync(box->system, box->stage, err);
     if (status == KW_OK && box->replays) status = store(box, &box->pending, err);

@@ -24,9 +24,8 @@ typedef struct {
     char path[KW_OUTBOX_PATH_MAX + 1];
     char stage[KW_OUTBOX_PATH_MAX + KW_QUERY_ID_MAX + 16];
     char query_id[KW_QUERY_ID_MAX + 1];
-    bool replays;    /* Otherwise no manifest is stored, and the stage goes when the query does. */
-    int64_t resumed; /* The batch that the checkpoint had planned already, or -1. */
-    int lock;        /* On the stage, or -1. */
+    bool replays; /* Otherwise no manifest is stored, and the stage goes when the query does. */
+    int lock;     /* On the stage, or -1. */
     kw_manifest committed, pending;
 } kw_outbox;
 

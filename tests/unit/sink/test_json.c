@@ -18,15 +18,15 @@ static void set_up(void) {
     d.unlistable = "/out"; /* That would cost as much as the folder has files. */
 }
 
-static kw_status start(kw_sink *sink, const char *query_id, bool stream) {
+static kw_status start(kw_sink *sink, kw_sink_info info) {
     kw_config *config = row_config((row_options){"select", "offset"}, NULL);
     kw_config_set_system(config, &d.system);
     kw_status status = kw_sink_init_json(sink, config, "/out", &err);
     kw_config_free(config);
-    return status == KW_OK
-               ? sink->open(sink->context, &(kw_sink_info){query_id, stream, .checkpointed = stream}, &err)
-               : status;
+    return status == KW_OK ? sink->open(sink->context, &info, &err) : status;
 }
+
+static kw_sink_info replay_of(int64_t id) { return (kw_sink_info){"a", true, true, true, id}; }
 
 /* Deals the offsets out among the lanes, or without any gives them to the sink. */
 static kw_status run_batch(const kw_sink *sink, int64_t id, int64_t from, int64_t until, int lane_count) {
@@ -51,18 +51,22 @@ static kw_status run_batch(const kw_sink *sink, int64_t id, int64_t from, int64_
 }
 
 /* One process, which runs one batch. */
-static kw_status run(const char *query_id, bool stream, int64_t id, int64_t from, int64_t until) {
+static kw_status run_as(kw_sink_info info, int64_t from, int64_t until) {
     kw_sink sink;
-    kw_status status = start(&sink, query_id, stream);
-    if (status == KW_OK) status = run_batch(&sink, id, from, until, 2);
+    kw_status status = start(&sink, info);
+    if (status == KW_OK) status = run_batch(&sink, info.batch_id, from, until, 2);
     kw_sink_deinit(&sink);
     return status;
+}
+
+static kw_status run(const char *query_id, bool stream, int64_t id, int64_t from, int64_t until) {
+    return run_as((kw_sink_info){query_id, stream, .checkpointed = stream, .batch_id = id}, from, until);
 }
 
 /* One process, which goes on from `*checkpoint`. */
 static void run_stream(int64_t *checkpoint, int lane_count) {
     kw_sink sink;
-    kw_status status = start(&sink, "a", true);
+    kw_status status = start(&sink, replay_of(*checkpoint));
     while (status == KW_OK && *checkpoint < BATCHES) {
         status = run_batch(&sink, *checkpoint, *checkpoint * ROWS, (*checkpoint + 1) * ROWS, lane_count);
         if (status == KW_OK && d.stays_down && d.operations + 1 >= d.fail_at) break; /* Died just then. */
@@ -198,13 +202,23 @@ Test(json_folder, a_checkpoint_that_was_rolled_back_neither_repeats_nor_loses_ro
 
 Test(json_folder, new_rows_may_come_at_the_offsets_that_a_true_replay_has_lost) {
     cr_assert_eq(run("a", true, 0, 0, 8), KW_OK);
-    kw_sink sink;
-    cr_assert_eq(start(&sink, "a", true), KW_OK);
-    cr_assert_eq(sink.open(sink.context, &(kw_sink_info){"a", true, true, true, 0}, &err), KW_OK);
-    cr_expect_eq(run_batch(&sink, 0, 0, 6, 0), KW_OK);
-    cr_expect_eq(run_batch(&sink, 1, 6, 9, 0), KW_OK, "%s", err.message);
-    kw_sink_deinit(&sink);
-    cr_expect_eq(count_files("/out/part"), 3);
+    cr_expect_eq(run_as(replay_of(0), 0, 6), KW_OK);
+    cr_expect_eq(run("a", true, 1, 6, 9), KW_OK, "%s", err.message);
+    cr_expect_eq(count_files("/out/part"), 4);
+}
+
+Test(json_folder, a_rollback_is_remembered_when_the_batch_that_it_planned_is_replayed) {
+    cr_assert(run("a", true, 0, 0, 4) == KW_OK && run("a", true, 1, 4, 8) == KW_OK);
+    kw_sink killed;
+    cr_assert_eq(start(&killed, (kw_sink_info){"a", true, true, .batch_id = 1}), KW_OK);
+    kw_sink_deinit(&killed);
+    cr_assert_eq(run_as(replay_of(1), 4, 6), KW_OK);
+    expect_refusal(run("a", true, 2, 6, 9), "rows of t-0 that are there already");
+}
+
+Test(json_folder, a_rollback_whose_batch_ends_as_before_leaves_no_trace) {
+    cr_assert(run("a", true, 0, 0, 4) == KW_OK && run("a", true, 0, 0, 4) == KW_OK);
+    cr_expect(strstr(kw_buffer_text(&disk_find(&d, MANIFEST)->data), "\"ahead\":[]"));
 }
 
 Test(json_folder, a_manifest_that_is_damaged_later_or_gone_is_refused) {
@@ -224,7 +238,7 @@ Test(json_folder, a_manifest_that_is_damaged_later_or_gone_is_refused) {
 
 Test(json_folder, a_second_writer_a_strange_id_and_sparks_log_are_refused) {
     kw_sink first;
-    cr_assert_eq(start(&first, "a", true), KW_OK);
+    cr_assert_eq(start(&first, replay_of(0)), KW_OK);
     expect_refusal(run("a", true, 0, 0, 4), "another query with the id a");
     kw_sink_deinit(&first);
     expect_refusal(run("a/b", true, 0, 0, 4), "not a UUID");
