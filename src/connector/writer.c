@@ -193,10 +193,20 @@ static kw_status end_transaction(kw_writer *writer, int timeout_ms, kw_error *er
                               : status;
 }
 
+/* Its failure is kept, or a second close would find nothing to do, and seem to have committed. */
+static kw_status close_transaction(kw_writer *writer, int timeout_ms) {
+    kw_error error = {.status = KW_ERR_USAGE,
+                      .message = "the close was interrupted, so nothing is committed"};
+    kw_status status = end_transaction(writer, timeout_ms, &error);
+    writer->begun = writer->spoiled = false;
+    if (status != KW_OK && writer->failure.status == KW_OK) writer->failure = error;
+    return status;
+}
+
 kw_status kw_writer_close(kw_writer *writer, int timeout_ms, kw_error *err) {
-    kw_status status = writer->begun ? end_transaction(writer, timeout_ms, err)
-                                     : kw_producer_close(writer->producer, timeout_ms, err);
-    writer->begun = false;
+    kw_status status = writer->begun || (writer->transactional && writer->spoiled)
+                           ? close_transaction(writer, timeout_ms)
+                           : kw_producer_close(writer->producer, timeout_ms, err);
     if (status == KW_INTERRUPTED || writer->failure.status == KW_OK) return status;
     return kw_error_copy(err, &writer->failure);
 }

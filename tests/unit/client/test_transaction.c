@@ -270,3 +270,21 @@ Test(transaction, closing_leaves_it_open_until_its_timeout) {
     MUST(w, sim_log_last_stable(w->log) == 6 && world_visible(w) == 0);
     world_free(w);
 }
+
+Test(transaction, a_writer_that_has_not_committed_never_closes_well) {
+    static const char row[] = "{\"topic\":\"t\",\"value\":\"v\"}\n";
+    for (int how = 0; how < 4; how++) {
+        world *w = world_transactional(WORLD_V2, "");
+        kw_writer *writer;
+        MUST(w, kw_writer_new(w->client, &writer, &w->err) == KW_OK);
+        MUST(w, kw_writer_begin(writer, "input", &w->err) == KW_OK);
+        if (how >= 2) MUST(w, kw_writer_feed(writer, row, strlen(row), &w->err) == KW_OK);
+        if (how == 1) MUST(w, kw_writer_feed(writer, "{\n", 2, &w->err) == KW_ERR_INPUT);
+        if (how % 2 == 0) kw_writer_cancel(writer);
+        if (how == 3) kw_client_wake(w->client);
+        MUST(w, kw_writer_close(writer, KW_FOREVER, &w->err) == (how == 3 ? KW_INTERRUPTED : KW_ERR_INPUT));
+        MUST(w, kw_writer_close(writer, KW_FOREVER, &w->err) < 0 && world_visible(w) == 0);
+        kw_writer_free(writer);
+        world_free(w);
+    }
+}
