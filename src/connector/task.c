@@ -240,6 +240,7 @@ static kw_status mend_position(kw_task *task, kw_range *range, kw_error *err) {
     }
     if (loss.kind == KW_LOSS_FLICKERED && ++task->flickers > FLICKERS_MAX)
         return kw_error_copy(err, &failure);
+    if (loss.kind == KW_LOSS_FLICKERED && range->follows) return start_over(task, range, err);
     return suffer(task, range, loss, err);
 }
 

@@ -117,6 +117,26 @@ def test_every_record_arrives_once_and_in_order(
     assert cuts.counts["request"] and cuts.counts["reply"] and sessions
 
 
+def test_a_deposed_leaders_short_log_is_no_loss_to_the_second_piece_of_a_range(java, kwire, relay, topic, tmp_path):
+    """The relay plays a broker that has just come out of a pause, and whose log ends at 1000 for one more moment."""
+    java.produce(topic, [Record(value=value) for value in numbered(8000, size=9)])
+    middle, end = struct.pack(">q", 4000), struct.pack(">q", 8000)
+    lies = [struct.pack(">q", 1000)]
+
+    def overshoot(frame):
+        return frame.replace(middle, struct.pack(">q", 9000)), False
+
+    def shorten(frame):
+        return frame.replace(end, lies.pop() if refusal.hits and lies else end), False
+
+    refusal = relay.tamper(overshoot, Api.FETCH, times=1, direction="request", marker=middle)
+    relay.tamper(shorten, Api.LIST_OFFSETS, marker=end)
+    options = ["--threads=2", "--minPartitions=2", "--fetchOffset.retryIntervalMs=10", f"--to=json:{tmp_path}"]
+    kwire("read", "-b", relay.address, "-t", topic, *options).ok()
+    assert not lies
+    assert sum(len(file.read_bytes().splitlines()) for file in tmp_path.glob("*.json")) == 8000
+
+
 @pytest.mark.parametrize(
     ("stored", "printed", "faults"),
     [
