@@ -50,6 +50,7 @@ typedef struct {
     bool idempotent;
     int32_t partition;
     bool found[RECORDS_MAX];
+    int64_t offsets[RECORDS_MAX];
     uint32_t next[RECORDS_MAX]; /* By group. */
 } audit;
 
@@ -66,9 +67,8 @@ static void audit_record(void *state, const kw_record *record) {
         violation(t, "duplicate", "record %" PRIu32 " is in the log twice", id);
     if (a->idempotent && id < a->next[r->group])
         violation(t, "order", "record %" PRIu32 " is in the log after a later one", id);
-    if (a->idempotent && r->settled && r->offset >= 0 && r->offset != record->offset)
-        violation(t, "wrong result", "record %" PRIu32 " is not at offset %" PRId64, id, r->offset);
     a->found[id] = true;
+    a->offsets[id] = record->offset;
     a->next[r->group] = id + 1;
 }
 
@@ -78,8 +78,13 @@ void outbound_audit(const outbound *o, bool idempotent) {
         memset(a.next, 0, sizeof a.next);
         sim_each_record(partition_of(o->t, "out", a.partition), audit_record, &a);
     }
-    for (uint32_t id = 0; id < o->count; id++)
-        if (o->records[id].settled && o->records[id].outcome == KW_WRITTEN && !a.found[id])
+    for (uint32_t id = 0; id < o->count; id++) {
+        const sent_record *r = &o->records[id];
+        if (!r->settled || r->outcome != KW_WRITTEN) continue;
+        if (!a.found[id])
             violation(o->t, "loss", "record %" PRIu32 " was called written, but is not in the log", id);
+        if (idempotent && r->offset >= 0 && r->offset != a.offsets[id])
+            violation(o->t, "wrong result", "record %" PRIu32 " is not at offset %" PRId64, id, r->offset);
+    }
     o->t->tally->records += o->count;
 }

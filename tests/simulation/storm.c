@@ -196,8 +196,7 @@ static void calm_down(trial *t) {
 kw_time storm_advance(trial *t) {
     kw_time now = t->sim->now;
     if (!t->calm && now >= t->calm_at) calm_down(t);
-    if (now >= t->calm_at + PATIENCE_MS)
-        violation(t, "no progress", "the work is unfinished long after the storm");
+    if (now >= t->calm_at + PATIENCE_MS) give_up_waiting(t);
     if (t->calm) return t->calm_at + PATIENCE_MS;
     if (now >= t->next_records) {
         ledger_append(t, any_partition(t), true);

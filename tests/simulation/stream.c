@@ -76,7 +76,9 @@ static int compare_paths(const void *a, const void *b) {
 
 static void read_file(trial *t, const disk_file *file, rows *out) {
     static const char start[] = "{\"value\":\"", end[] = "\"}\n";
-    for (kw_bytes rest = {file->data.data, file->synced}; rest.size;) {
+    if (file->synced < file->data.size)
+        violation(t, "checkpoint ahead", "%s shows before it is synced", file->path);
+    for (kw_bytes rest = kw_buffer_bytes(&file->data); rest.size;) {
         const uint8_t *stop = memmem(rest.data, rest.size, end, strlen(end));
         if (!stop || stop < rest.data + strlen(start) || memcmp(rest.data, start, strlen(start)) != 0)
             violation(t, "damage", "%s has a torn row", file->path);
@@ -132,6 +134,7 @@ static void checkpointed(trial *t, int64_t batch_id) {
     read_ends(t, batch_id, ends);
     bool at_end = t->calm;
     for (int32_t i = 0; i < t->partitions; i++) at_end &= ends[i] == partition_of(t, "in", i)->end;
+    t->claims_done = at_end;
     if (!at_end && !one_in(t, 8)) return;
 
     /* A transaction that is decided is as good as committed, but shows only once its markers are written. */

@@ -17,7 +17,7 @@ BUGS = {
         "src/client/queue.c",
         "q->next_sequence = sequence_after(batch);",
         "if (batch->builder.count != 1) q->next_sequence = sequence_after(batch);",
-        ["loss", "wrong result", "checkpoint ahead", "bad error"],
+        ["loss", "checkpoint ahead"],
     ),
     "a new sequence for a retry": (
         "src/client/queue.c",

@@ -38,6 +38,11 @@ void violation(const trial *t, const char *kind, const char *format, ...) {
     _Exit(1);
 }
 
+void give_up_waiting(trial *t) {
+    if (t->claims_done) t->workload->audit(t);
+    violation(t, "no progress", "the work is unfinished long after the storm");
+}
+
 void trace(const trial *t, const char *format, ...) {
     if (!t->trace) return;
     (void)printf("%7" PRId64 " ", t->sim->now - t->began);
@@ -217,7 +222,7 @@ trial_result trial_run(trial_plan plan, tally *sum) {
     t->workload->set_up(t);
 
     for (int count = 1; !process_run(t); count++) {
-        if (count == PROCESSES_MAX) violation(t, "no progress", "%d processes have not finished", count);
+        if (count == PROCESSES_MAX) give_up_waiting(t);
         storm_intermission(t);
     }
     sim_release_held(t->sim);

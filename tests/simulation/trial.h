@@ -136,6 +136,7 @@ struct trial {
     kw_time began, calm_at, next_event, next_records;
     bool calm, stormy; /* It is over; and it has struck at all. */
     bool may_destroy;  /* The workload has settled where it starts, so that records can be lost to it. */
+    bool claims_done;  /* Its checkpoint is at the end of every log. */
     bool rival_due;
     struct {
         fault fault;
@@ -170,6 +171,9 @@ trial_result trial_run(trial_plan plan, tally *sum);
 const workload *workload_at(size_t index);
 
 _Noreturn void violation(const trial *t, const char *kind, const char *format, ...) KW_PRINTF(3, 4);
+
+/* Work that calls itself done and is not has lost something, so it is audited first. */
+_Noreturn void give_up_waiting(trial *t);
 void trace(const trial *t, const char *format, ...) KW_PRINTF(2, 3);
 
 static inline uint32_t below(trial *t, uint32_t bound) { return sim_random(t->sim, bound); }
