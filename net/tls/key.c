@@ -9,6 +9,8 @@
 #include <openssl/provider.h>
 #include <stdio.h>
 
+#define ROUNDS_MAX 5000000 /* Java's limit. */
+
 kw_status kw_password_refuse(kw_password password, const char *what, kw_error *err) {
     if (!password.text)
         return kw_error_set(err, KW_ERR_CONFIG, "%s needs a password; set %s", what, password.setting);
@@ -33,8 +35,48 @@ static void *decrypt(OSSL_LIB_CTX *library, const X509_ALGOR *algorithm, const A
     return PKCS12_item_decrypt_d2i_ex(algorithm, item, NULL, 0, sealed, 1, library, NULL);
 }
 
+bool kw_rounds_bearable(const ASN1_INTEGER *rounds) {
+    long count = rounds ? ASN1_INTEGER_get(rounds) : 1;
+    return count >= 0 && count <= ROUNDS_MAX;
+}
+
+static bool scrypt_bearable(const SCRYPT_PARAMS *scrypt) {
+    const ASN1_INTEGER *factors[] = {scrypt->costParameter, scrypt->blockSize,
+                                     scrypt->parallelizationParameter};
+    int64_t work = 1;
+    for (size_t i = 0; i < KW_COUNT_OF(factors) && work <= ROUNDS_MAX; i++)
+        work = kw_rounds_bearable(factors[i]) ? work * ASN1_INTEGER_get(factors[i]) : INT64_MAX;
+    return work <= ROUNDS_MAX;
+}
+
+/* What does not parse passes, for OpenSSL to refuse. */
+static bool derivation_bearable(const X509_ALGOR *algorithm) {
+    PBEPARAM *old = ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(PBEPARAM), algorithm->parameter);
+    PBKDF2PARAM *pbkdf2 = ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(PBKDF2PARAM), algorithm->parameter);
+    SCRYPT_PARAMS *scrypt = ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(SCRYPT_PARAMS), algorithm->parameter);
+    bool bearable = (!old || kw_rounds_bearable(old->iter)) &&
+                    (!pbkdf2 || kw_rounds_bearable(pbkdf2->iter)) && (!scrypt || scrypt_bearable(scrypt));
+    PBEPARAM_free(old);
+    PBKDF2PARAM_free(pbkdf2);
+    SCRYPT_PARAMS_free(scrypt);
+    return bearable;
+}
+
+static bool scheme_bearable(const X509_ALGOR *algorithm) {
+    PBE2PARAM *scheme = ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(PBE2PARAM), algorithm->parameter);
+    bool bearable = derivation_bearable(scheme ? scheme->keyfunc : algorithm);
+    PBE2PARAM_free(scheme);
+    return bearable;
+}
+
 kw_status kw_unseal(const X509_ALGOR *algorithm, const ASN1_OCTET_STRING *sealed, kw_password password,
                     const char *what, const ASN1_ITEM *item, void **out, kw_error *err) {
+    *out = NULL;
+    if (!scheme_bearable(algorithm))
+        return kw_error_set(
+            err, KW_ERR_CONFIG,
+            "%s is damaged, or asks for more than %d rounds of password hashing; export it again", what,
+            ROUNDS_MAX);
     *out = decrypt(NULL, algorithm, sealed, password.text, item);
     if (*out) return KW_OK;
     if (!cipher_was_missing()) return kw_password_refuse(password, what, err);

@@ -17,6 +17,9 @@ typedef struct kw_password {
 /* KW_ERR_CONFIG: the password of `what` is wrong or missing. */
 kw_status kw_password_refuse(kw_password password, const char *what, kw_error *err);
 
+/* Whether a count of hashing rounds (may be NULL) is one to try. A damaged one could take an hour. */
+bool kw_rounds_bearable(const ASN1_INTEGER *rounds);
+
 /* Decrypts `sealed`, which messages call `what`, into a new `item`. It may use an outdated cipher. */
 KW_MUST_USE kw_status kw_unseal(const X509_ALGOR *algorithm, const ASN1_OCTET_STRING *sealed,
                                 kw_password password, const char *what, const ASN1_ITEM *item, void **out,

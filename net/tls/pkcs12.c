@@ -4,8 +4,6 @@
 
 #include <openssl/pkcs12.h>
 
-#define ROUNDS_MAX 5000000 /* Java's limit. A damaged count could keep us busy for an hour. */
-
 static kw_status refuse(kw_error *err) {
     return kw_error_set(err, KW_ERR_CONFIG, "the PKCS#12 store is damaged; copy it again, as binary");
 }
@@ -14,7 +12,7 @@ static kw_status check_mac(const kw_store *store, PKCS12 *file, kw_error *err) {
     if (!PKCS12_mac_present(file)) return KW_OK;
     const ASN1_INTEGER *rounds;
     PKCS12_get0_mac(NULL, NULL, NULL, &rounds, file);
-    if (ASN1_INTEGER_get(rounds) > ROUNDS_MAX) return refuse(err);
+    if (!kw_rounds_bearable(rounds)) return refuse(err);
     const char *text = store->password.text ? store->password.text : "";
     if (PKCS12_verify_mac(file, text, -1) || (!*text && PKCS12_verify_mac(file, NULL, 0))) return KW_OK;
     return kw_password_refuse(store->password, "the store", err);

@@ -148,3 +148,22 @@ Test(store, jks_is_refused_when_cut_or_changed_anywhere) {
     }
     material_free(&m);
 }
+
+Test(store, a_key_that_would_take_an_hour_to_open_is_refused, .timeout = 60) {
+    X509_ALGOR *schemes[] = {PKCS5_pbe2_set(EVP_aes_128_cbc(), INT32_MAX, NULL, 0),
+                             PKCS5_pbe_set(NID_pbe_WithSHA1And3_Key_TripleDES_CBC, INT32_MAX, NULL, 0),
+                             PKCS5_pbe2_set_scrypt(EVP_aes_128_cbc(), NULL, 0, NULL, 16384, 8, 8192)};
+    for (size_t i = 0; i < KW_COUNT_OF(schemes); i++) {
+        X509_SIG *sealed = X509_SIG_new();
+        X509_ALGOR *algorithm;
+        ASN1_OCTET_STRING *octets;
+        X509_SIG_getm(sealed, &algorithm, &octets);
+        cr_assert(X509_ALGOR_copy(algorithm, schemes[i]) &&
+                  ASN1_OCTET_STRING_set(octets, (uint8_t[32]){0}, 32));
+        uint8_t der[256], *end = der;
+        outcome o = parse(der, (size_t)i2d_X509_SIG(sealed, &end), "p");
+        cr_expect(strstr(o.error.message, "more than 5000000 rounds"), "%zu: %s", i, o.error.message);
+        X509_SIG_free(sealed);
+        X509_ALGOR_free(schemes[i]);
+    }
+}
