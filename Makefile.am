@@ -33,3 +33,4 @@ include src/connector/Makefile.inc
 include src/cli/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
+include fuzz/Makefile.inc
