@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifndef FUZZ_CORPUS
+#define FUZZ_CORPUS "fuzz/corpus"
+#endif
+
 static bool replay(const char *path) {
     static uint8_t input[1 << 20];
     FILE *file = fopen(path, "rb");
