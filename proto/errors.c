@@ -36,6 +36,8 @@ const char *kw_broker_error_name(int code) {
     return name;
 }
 
+bool kw_broker_error_known(int code) { return row_of(code) < KW_COUNT_OF(traits) - 1; }
+
 bool kw_broker_error_retriable(int code) { return traits[row_of(code)].remedy != FINAL; }
 
 bool kw_broker_error_stale_metadata(int code) { return traits[row_of(code)].remedy == REFRESH; }

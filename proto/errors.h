@@ -13,6 +13,8 @@ enum {
 /* Kafka's name, such as "NOT_LEADER_OR_FOLLOWER", or "UNKNOWN_ERROR_CODE". */
 const char *kw_broker_error_name(int code);
 
+bool kw_broker_error_known(int code);
+
 /* Whether the same request may yet succeed. The same codes as in the Java client; unknown ones are final. */
 bool kw_broker_error_retriable(int code);
 

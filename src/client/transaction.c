@@ -101,6 +101,7 @@ static void take_refusal(kw_transaction *t, int code) {
     word_refusal(t, code, &error);
     t->asked = NULL;
     if (!kw_broker_error_retriable(code) && code != KW_E_UNKNOWN_SERVER_ERROR) {
+        if (!kw_broker_error_known(code)) note_doubt(t, false);
         give_up(t, &error, !only_dooms(t, code));
         return;
     }

@@ -201,6 +201,15 @@ Test(transaction_faults, a_commit_without_an_answer_is_unknown_and_the_offsets_t
         }
 }
 
+Test(transaction_faults, an_unknown_error_code_proves_nothing_about_a_commit) {
+    for (world_kind kind = 0; kind < WORLD_KINDS; kind++) {
+        world *w = world_transactional(kind, HASTY);
+        sim_inject(w->sim, SIM_END_TXN, 1000, (sim_fault){.error = 30000, .after = true});
+        MUST(w, transact(w) == KW_ERR_OUTCOME_UNKNOWN);
+        world_free(w);
+    }
+}
+
 static void then_refuse(sim *s, const sim_request *request, sim_fault *fault) {
     if (request->api == SIM_END_TXN && !fault->after) fault->error = *(const int16_t *)s->context;
 }
