@@ -81,8 +81,10 @@ static kw_status feed_path(job *j, const char *path, kw_error *err) {
 
 /* Waits for the rows that were taken: to the end, or for a short while after a signal, whenever it came. */
 static kw_status deliver(job *j, kw_error *err) {
-    kw_cli_delay_wake(GRACE_S);
+    if (!j->transactional) kw_cli_delay_wake(GRACE_S);
     if (!kw_cli_signal()) return kw_writer_close(j->writer, KW_FOREVER, err);
+    /* Ctrl-C also ends the command before a pipe, so an input that has ended may still be cut off. */
+    kw_writer_cancel(j->writer);
     kw_status status = kw_client_step(j->client, 1, err); /* Uses up the wake, which would end the close. */
     return kw_writer_close(j->writer, status < 0 ? 0 : GRACE_S * 1000, err);
 }

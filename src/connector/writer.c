@@ -204,6 +204,7 @@ static kw_status close_transaction(kw_writer *writer, int timeout_ms) {
 }
 
 kw_status kw_writer_close(kw_writer *writer, int timeout_ms, kw_error *err) {
+    writer->spoiled |= writer->splitter.held.size > 0 && writer->rows_left > 0;
     kw_status status = writer->begun || (writer->transactional && writer->spoiled)
                            ? close_transaction(writer, timeout_ms)
                            : kw_producer_close(writer->producer, timeout_ms, err);

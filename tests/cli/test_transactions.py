@@ -62,6 +62,20 @@ def test_an_unfinished_write_commits_nothing(protocol, java, kwire, topic, write
     assert committed(java, topic) == []
 
 
+def test_a_signal_after_the_input_has_ended_commits_nothing(java, kwire, relay, topic, write):
+    """As after Ctrl-C in a pipeline, whose first command ends the input early."""
+    fault = relay.swallow_reply(Api.PRODUCE)
+    running = kwire.start(
+        *write, "-X", "linger.ms=60000", "-X", "retry.backoff.ms=3000", "-X", "delivery.timeout.ms=90000"
+    )
+    running.write(b"cut off\n")
+    running.process.stdin.close()
+    running.process.stdin = None
+    wait_until(lambda: fault.hits, "the row")
+    assert "no record is committed" in running.stop(signal.SIGINT).failure(128 + signal.SIGINT)
+    assert committed(java, topic) == []
+
+
 def test_a_second_writer_fences_the_first(protocol, java, kwire, topic, write):
     first = kwire.start(*write)
     first.write(b"zombie\n")

@@ -288,3 +288,15 @@ Test(transaction, a_writer_that_has_not_committed_never_closes_well) {
         world_free(w);
     }
 }
+
+Test(transaction, a_writer_with_half_a_line_commits_nothing) {
+    static const char rows[] = "{\"topic\":\"t\",\"value\":\"v\"}\n{\"topic\":\"t\",\"value\":\"w\"}";
+    world *w = world_transactional(WORLD_V2, "");
+    kw_writer *writer;
+    MUST(w, kw_writer_new(w->client, &writer, &w->err) == KW_OK);
+    MUST(w, kw_writer_begin(writer, "input", &w->err) == KW_OK);
+    MUST(w, kw_writer_feed(writer, rows, strlen(rows), &w->err) == KW_OK);
+    MUST(w, kw_writer_close(writer, KW_FOREVER, &w->err) == KW_ERR_INPUT && world_visible(w) == 0);
+    kw_writer_free(writer);
+    world_free(w);
+}
