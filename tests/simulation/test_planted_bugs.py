@@ -63,9 +63,9 @@ BUGS = {
         ["duplicate"],
     ),
     "a position that skips a record": (
-        "src/connector/task.c",
-        "loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume, range->until);",
-        "loss.resume == KW_NOWHERE ? range->until : KW_MIN(loss.resume + 1, range->until);",
+        "src/connector/loss.c",
+        ".until = earliest}, earliest};",
+        ".until = earliest}, earliest + 1};",
         ["loss", "unreported loss", "checkpoint ahead"],
     ),
     "a loss without a warning": (
