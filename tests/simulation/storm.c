@@ -46,10 +46,11 @@ static bool pick_error(trial *t, sim_api api, sim_fault *out) {
     switch (api) {
     case SIM_PRODUCE:
         out->after = one_in(t, 2);
-        out->error = out->after ? PICK(t, int16_t, KW_E_REQUEST_TIMED_OUT, KW_E_NOT_LEADER_OR_FOLLOWER,
-                                       KW_E_NOT_ENOUGH_REPLICAS_AFTER_APPEND)
-                                : PICK(t, int16_t, KW_E_NOT_ENOUGH_REPLICAS, KW_E_KAFKA_STORAGE_ERROR,
-                                       KW_E_UNKNOWN_TOPIC_OR_PARTITION);
+        out->error =
+            (int16_t)(out->after ? PICK(t, int16_t, KW_E_REQUEST_TIMED_OUT, KW_E_NOT_LEADER_OR_FOLLOWER,
+                                        KW_E_NOT_ENOUGH_REPLICAS_AFTER_APPEND)
+                                 : PICK(t, int16_t, KW_E_NOT_ENOUGH_REPLICAS, KW_E_KAFKA_STORAGE_ERROR,
+                                        KW_E_UNKNOWN_TOPIC_OR_PARTITION));
         return true;
     case SIM_FETCH:
     case SIM_LIST_OFFSETS:
