@@ -42,6 +42,7 @@ provided() {
     libsnappy-dev) has_header snappy-c.h ;;
     libpcre2-dev) has_header pcre2.h ;;
     libc-ares-dev) has_header ares.h ;;
+    libclang-rt-dev) has clang && compgen -G "$(clang --print-runtime-dir)/libclang_rt.fuzzer*" >/dev/null ;;
     libssl-dev) has_header openssl/ssl.h ;;
     libgsasl-dev) has_header gsasl.h ;;
     libcriterion-dev) has_header criterion/criterion.h ;;
