@@ -33,7 +33,7 @@ static kw_status add_question(kw_offsets *o, kw_offset_query query, kw_error *er
         (o->api->needs_epochs ? query.at < 0 || query.at > INT32_MAX : query.at < KW_EARLIEST))
         return kw_error_set(err, KW_ERR_USAGE, "an offset lookup has a negative partition, time or epoch");
     kw_offset_question *question = &o->questions[o->count];
-    *question = (kw_offset_question){.at = query.at, .answer = {-1, -1, -1, query.partition, NULL}};
+    *question = (kw_offset_question){.at = query.at, .answer = {-1, -1, -1, query.partition, NULL, NULL}};
     kw_client *client = o->client;
     kw_status status =
         kw_topology_use(&client->topology, query.topic, client->net.loop.now, &question->topic, err);
