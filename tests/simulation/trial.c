@@ -20,7 +20,7 @@ const workload *workload_at(size_t index) {
 
 /* Reporting */
 
-static void say(const char *format, va_list arguments) {
+KW_PRINTF(1, 0) static void say(const char *format, va_list arguments) {
     (void)vprintf(format, arguments);
     (void)putchar('\n');
 }
