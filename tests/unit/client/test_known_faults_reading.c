@@ -330,7 +330,8 @@ Test(known_faults, f27_a_leader_is_followed_with_a_new_epoch_the_same_or_none) {
 Test(known_faults, f27_an_older_epoch_is_ignored_unless_it_persists) {
     world *w = world_new(1, 2, 1);
     sim_move_leader(&w->log[0], 2);
-    world_start(w, "");
+    world_start(w,
+                "kafka.topic.metadata.propagation.max.ms=0"); /* Or the reader would wait, and ask again. */
     read_one_more(w, 0);
     sim_inject(w->sim, SIM_METADATA, 1, (sim_fault){.stale = true});
     MUST(w, world_metadata(w) == KW_OK);

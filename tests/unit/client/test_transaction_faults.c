@@ -130,7 +130,8 @@ Test(transaction_faults, others_end_the_producer) {
                 world *w = world_transactional(kind, "");
                 sim_inject(w->sim, steps[s], 1, (sim_fault){.error = errors[e]});
                 kw_status status = transact(w);
-                MUST(w, status == (e < 2 ? KW_ERR_FENCED : errors[e] == 53 ? KW_ERR_AUTH : KW_ERR_BROKER));
+                bool fenced = e < 2 || (errors[e] == 48 && steps[s] == SIM_END_TXN);
+                MUST(w, status == (fenced ? KW_ERR_FENCED : errors[e] == 53 ? KW_ERR_AUTH : KW_ERR_BROKER));
                 world_expect_finished(w, status);
                 MUST(w, world_visible(w) == 0);
                 world_free(w);
