@@ -17,7 +17,8 @@ static bool awaits_metadata(kw_client *client, kw_cursor *c, int32_t leader_epoc
     if (!c->ahead_until) c->ahead_until = now + kw_net_option(&client->net, KW_OPT_TOPIC_GRACE_MS);
     if (now >= c->ahead_until) return false;
     kw_metadata_suspect(client);
-    c->retry_at = KW_MAX(kw_client_retry_at(client, ++c->failures), now + 1);
+    kw_time retry_at = kw_client_retry_at(client, ++c->failures);
+    c->retry_at = KW_MAX(retry_at, now + 1);
     return true;
 }
 
