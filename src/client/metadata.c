@@ -145,7 +145,7 @@ static void on_reply(void *context, const kw_reply *reply) {
     kw_refresher *r = &client->refresher;
     kw_link *link = r->asking;
     r->asking = NULL;
-    if (reply->body) r->answerer = link;
+    if (!reply->error) r->answerer = link;
     back_off(client);
     kw_error error;
     if (take_reply(client, link, reply, &error) != KW_OK) {

@@ -304,7 +304,10 @@ static kw_status unstick(kw_task *task, kw_error *err) {
 kw_status kw_task_next(kw_task *task, int timeout_ms, kw_records *out, kw_error *err) {
     while (!kw_source_stopped(task->source)) {
         kw_status status = kw_reader_next(task->reader, timeout_ms, out, err);
-        if (status == KW_OK && (status = vet(task, out, err)) == KW_AGAIN) continue;
+        if (status == KW_OK) {
+            status = vet(task, out, err);
+            if (status == KW_AGAIN) continue;
+        }
         if (status >= 0) {
             if (status != KW_AGAIN) task->flickers = 0;
             return status;
